@@ -1,0 +1,1 @@
+"""Choose among noisy, costly candidates with few evaluations and a proven answer."""

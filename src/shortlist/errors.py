@@ -1,0 +1,34 @@
+"""The exceptions that shortlist raises on purpose. Each message names the cause and the place."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class ShortlistError(Exception):
+    """The base of all the others."""
+
+
+class InputError(ShortlistError, ValueError):
+    """Something given by the user was refused, and nothing changed."""
+
+
+class EvaluationError(ShortlistError):
+    """An evaluator crashed, timed out or returned something that is not a result."""
+
+
+class Finished(ShortlistError):
+    """No ticket will ever be issued again."""
+
+
+class Waiting(ShortlistError):
+    """No ticket can be issued until open ones are told or failed."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else lists the first few."""
+    by_folded = {option.casefold(): option for option in known}
+    if nearest := difflib.get_close_matches(name.casefold(), by_folded, n=1):
+        return f"Did you mean {by_folded[nearest[0]]!r}?"
+    options = list(by_folded.values())
+    more = f" and {len(options) - 8:,} more" if len(options) > 8 else ""
+    return f"Choose from {', '.join(map(repr, options[:8]))}{more}."
