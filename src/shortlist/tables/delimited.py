@@ -1,0 +1,93 @@
+"""CSV and TSV, with a comma, a semicolon, a tab or a bar between the cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+
+import polars as pl
+
+from shortlist.errors import InputError
+from shortlist.tables import limits
+from shortlist.tables.grid import SAMPLE_ROWS, grid_block, table_from_grid
+from shortlist.tables.guard import unguard
+from shortlist.tables.table import Table
+from shortlist.tables.text import text_blocks
+
+
+def read_delimited(path: Path) -> Table:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
+    blocks = text_blocks(path)
+    first = next(blocks, "")
+    if declared := re.match(r'"?sep=([^"\n])"?[,;\t]*\n', first, re.IGNORECASE):
+        separator, first = declared[1], first[declared.end() - 1 :]
+    else:
+        separator = _find_separator(first, "\t" if path.suffix.lower() == ".tsv" else ",")
+    grid = _split(path, chain([first], blocks), separator)
+    table = table_from_grid(str(path), "line", grid, ragged_is_wrong=True)
+    return replace(table, _semicolons=separator == ";")
+
+
+def _find_separator(text: str, usual: str) -> str:
+    """The separator that cuts the most lines into the same number of cells."""
+
+    def agreeing_lines(separator: str) -> int:
+        widths: Counter[int] = Counter()
+        with suppress(csv.Error):
+            for cells in islice(csv.reader(io.StringIO(text), delimiter=separator), SAMPLE_ROWS):
+                widths[len(cells)] += 1
+        best = max((count for width, count in widths.items() if width > 1), default=0)
+        # In a list with one column, a few lines may hold a separator by chance.
+        return best if best > 1 and 4 * best > widths[1] and (best > widths[1] or separator != "|") else 0
+
+    # Commas come late because they also mark decimals.
+    best = max("\t;,|", key=agreeing_lines)
+    return best if agreeing_lines(best) else usual
+
+
+def _split(path: Path, blocks: Iterator[str], separator: str) -> Iterator[pl.DataFrame]:
+    line = 1
+    for block in blocks:
+        if '"' in block:
+            rows, line = _split_quoted(path, block, blocks, separator, line)
+        else:
+            # Without quotes a row is a line, and Polars splits those several times faster.
+            lines = pl.Series([block.removesuffix("\n")]).str.split("\n")[0]
+            rows = grid_block(pl.int_range(line, line + len(lines), eager=True), lines.str.split(separator))
+            line += len(lines)
+        if "'" in block or '"' in block:
+            rows = rows.with_columns(pl.col("cells").list.eval(unguard(pl.element())))
+        yield rows
+
+
+def _split_quoted(
+    path: Path, block: str, later_blocks: Iterator[str], separator: str, first_line: int
+) -> tuple[pl.DataFrame, int]:
+    """The rows of a block, and of later ones while a quoted cell runs on; then the next line's number."""
+    starts: list[int] = []
+    rows: list[str] = []
+    line = first_line
+
+    def lines() -> Iterator[str]:
+        yield from io.StringIO(block)
+        while line < first_line + reader.line_num and (more := next(later_blocks, None)):
+            yield from io.StringIO(more)
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        for cells in reader:
+            starts.append(line)
+            # NUL is in no cell, and Polars takes strings far faster than lists.
+            rows.append("\0".join(cells))
+            line = first_line + reader.line_num
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {line}: a cell opens with a quote that does not close at its end ({error}). "
+            'Inside a quoted cell, write a quote as "".'
+        ) from None
+    return grid_block(pl.Series(starts), pl.Series(rows, dtype=pl.String).str.split("\0")), line

@@ -1,0 +1,103 @@
+"""Tables from JSON objects: one for each line, or a list of them in one document."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from shortlist.errors import InputError
+from shortlist.tables import limits
+from shortlist.tables.columns import Columns, column_names
+from shortlist.tables.table import Table, excerpt
+from shortlist.tables.text import not_utf8, text_blocks
+
+_BLOCK_ROWS = 20_000
+_DEEPEST_COLUMN = 4
+
+
+def read_json_lines(path: Path) -> Table:
+    def numbered() -> Iterator[tuple[int, Any]]:
+        lines = (line for block in text_blocks(path) for line in block.removesuffix("\n").split("\n"))
+        for number, line in enumerate(lines, 1):
+            if line.strip():
+                yield number, parse_json(line, path, number)
+
+    return table_from_objects(str(path), numbered(), lambda number: f"{path}, line {number}")
+
+
+def read_document(path: Path) -> Any:
+    limits.check_bytes(str(path), path.stat().st_size, limits.DOCUMENT_BYTES)
+    return parse_json(path.read_bytes(), path)
+
+
+def parse_json(text: str | bytes, source: object, first_line: int = 1) -> Any:
+    try:
+        return json.loads(text)
+    except UnicodeDecodeError as error:
+        raise not_utf8(str(source), error) from None
+    except json.JSONDecodeError as error:
+        hint = " A file with one object on each line is named .jsonl." * (
+            error.msg == "Extra data" and error.lineno > 1
+        )
+        nearby = error.doc[max(error.pos - 20, 0) : error.pos + 20]
+        raise InputError(
+            f"{source}, line {first_line + error.lineno - 1} is not valid JSON: {error.msg}, "
+            f"near {excerpt(nearby)}.{hint}"
+        ) from None
+    except (RecursionError, ValueError):
+        raise InputError(
+            f"{source}, from line {first_line}: the JSON is nested too deeply, or has an endless number."
+        ) from None
+
+
+def table_from_objects(source: str, rows: Iterable[tuple[int, Any]], describe: Callable[[int], str]) -> Table:
+    """Keys become columns, and those of an inner object get names such as "usage.tokens"."""
+    columns = Columns(source)
+    rows = iter(rows)
+    while True:
+        positions: list[int] = []
+        cells: dict[str, dict[int, str]] = {}
+        for position, row in islice(rows, _BLOCK_ROWS):
+            if not isinstance(row, dict):
+                raise InputError(f'{describe(position)} is not an object such as {{"candidate": "a"}}.')
+            if row:
+                _flatten(row, "", len(positions), cells, depth=1)
+                positions.append(position)
+                if len(cells) > limits.COLUMNS:
+                    limits.check_shape(source, 0, len(cells))
+        if not positions:
+            break
+        indexes = range(len(positions))
+        try:
+            # The dot keeps a key apart from the column of positions.
+            block = {f".{key}": list(map(values.get, indexes)) for key, values in cells.items()}
+            frame = pl.DataFrame(block, schema=dict.fromkeys(block, pl.String))
+        except (UnicodeEncodeError, TypeError):
+            raise InputError(
+                f"{describe(positions[0])} or a later one holds half of a Unicode surrogate pair."
+            ) from None
+        columns.add(frame.insert_column(0, pl.Series("position", positions, dtype=pl.UInt32)))
+    frame, all_positions = columns.finish()
+    frame.columns = column_names(source, {number: key[1:] for number, key in enumerate(frame.columns, 1)})
+    return Table(source, frame, all_positions, describe)
+
+
+def _flatten(
+    row: dict[str, Any], prefix: str, index: int, cells: dict[str, dict[int, str]], depth: int
+) -> None:
+    for key, value in row.items():
+        if type(value) is dict and value and depth < _DEEPEST_COLUMN:
+            _flatten(value, f"{prefix}{key}.", index, cells, depth + 1)
+        else:
+            cells.setdefault(prefix + key, {})[index] = cell_text(value)
+
+
+def cell_text(value: object) -> str:
+    if type(value) is str:
+        return value
+    if type(value) in (int, float):
+        return repr(value)
+    return "" if value is None else json.dumps(value, ensure_ascii=False, default=str)

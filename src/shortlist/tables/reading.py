@@ -1,0 +1,61 @@
+"""Choose the reader for a path."""
+
+import os
+from pathlib import Path
+
+from shortlist.errors import InputError
+from shortlist.tables import limits
+from shortlist.tables.delimited import read_delimited
+from shortlist.tables.objects import read_document, read_json_lines, table_from_objects
+from shortlist.tables.parquet import read_parquet
+from shortlist.tables.table import Table
+from shortlist.tables.workbook import read_workbook
+
+_NOT_READ = {
+    **dict.fromkeys([".xls", ".xlsb", ".ods", ".numbers"], "Save it as xlsx or CSV."),
+    **dict.fromkeys([".gz", ".bz2", ".xz", ".zst", ".zip"], "Unpack it first."),
+}
+
+
+def read_table(path: str | os.PathLike[str], *, sheet: str | None = None) -> Table:
+    """Read the table in a file, by its extension. One that is not known is read as CSV.
+
+    The path is taken as it is, never as a pattern or an address. `sheet` names a sheet of a workbook; the
+    default is the first that holds a table. A table has at least one row: anything else is an `InputError`.
+    """
+    path = Path(path)
+    try:
+        return _read(path, sheet)
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist.") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror or error}.") from None
+
+
+def _read(path: Path, sheet: str | None) -> Table:
+    suffix = path.suffix.lower()
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file in it.")
+    limits.check_bytes(str(path), path.stat().st_size, limits.FILE_BYTES)
+    if path.is_file() and not path.stat().st_size:
+        raise InputError(f"{path} is empty.")
+    if suffix in _NOT_READ:
+        raise InputError(f"{path}: {suffix} files are not read. {_NOT_READ[suffix]}")
+    if suffix in (".xlsx", ".xlsm"):
+        return read_workbook(path, sheet)
+    if sheet is not None:
+        raise InputError(f"{path} is not a workbook, so it has no sheet {sheet!r}.")
+    if suffix in (".parquet", ".pq"):
+        return read_parquet(path)
+    if suffix in (".jsonl", ".ndjson"):
+        return read_json_lines(path)
+    if suffix == ".json":
+        return _read_json(path)
+    return read_delimited(path)
+
+
+def _read_json(path: Path) -> Table:
+    document = read_document(path)
+    if not isinstance(document, list):
+        raise InputError(f"{path} is not a list of objects.")
+    return table_from_objects(str(path), enumerate(document, 1), lambda number: f"{path}, object {number}")

@@ -1,0 +1,154 @@
+"""A table in memory. Cells stay as the file had them until a column is asked for as labels or numbers."""
+
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from shortlist.errors import InputError, suggest
+from shortlist.tables.numbers import BadNumber, parse_numbers
+
+# Spaces of every kind, with the invisible ones that copying and pasting leaves behind.
+SPACES = " \t\r\n\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
+
+
+def tidy_label(text: str) -> str:
+    """The text as `Table.labels` would give it: no spaces around it, and accents composed."""
+    return unicodedata.normalize("NFC", text.strip(SPACES))
+
+
+def excerpt(value: object) -> str:
+    """A cell, short and free of control characters, for a message."""
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:60] + "…")
+
+
+class Labels(NamedTuple):
+    """A column of text. Row i holds `names[codes[i]]`, and names are in order of first appearance."""
+
+    names: list[str]
+    codes: NDArray[np.int32]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    """Named columns, and the place in the file that each row came from. Rows count from 0."""
+
+    source: str
+    _cells: pl.DataFrame
+    _positions: NDArray[np.integer]
+    _describe: Callable[[int], str]
+    notes: list[str] = field(default_factory=list)
+    candidate_column: str | None = None
+    item_column: str | None = None
+    error_column: str | None = None
+    # Semicolons separate the cells where the decimal mark is a comma, so there 1.234 may be a thousand.
+    _semicolons: bool = False
+
+    def __len__(self) -> int:
+        return self._cells.height
+
+    def __repr__(self) -> str:
+        return f"<Table {self.source}: {len(self):,} rows of {self.columns}>"
+
+    def __contains__(self, column: str) -> bool:
+        return bool(self._matches(column))
+
+    @property
+    def columns(self) -> list[str]:
+        return self._cells.columns
+
+    @property
+    def lost(self) -> NDArray[np.bool_]:
+        """The rows that a result file marks as failed evaluations. Other files have none."""
+        return ~self.empty(self.error_column) if self.error_column else np.zeros(len(self), dtype=bool)
+
+    def find(self, column: str) -> str:
+        """The table's own name for a column, whatever the letter case and the spaces."""
+        matches = self._matches(column)
+        if not matches:
+            raise InputError(f"{self.source} has no column {column!r}. {suggest(column, self.columns)}")
+        if len(matches) > 1:
+            raise InputError(
+                f"{self.source} has both {matches[0]!r} and {matches[1]!r}. Spell {column!r} as one of them."
+            )
+        return matches[0]
+
+    def place(self, row: int) -> str:
+        """Where the user finds a row, such as "log.csv, line 12"."""
+        return self._describe(int(self._positions[row]))
+
+    def where(self, keep: NDArray[np.bool_]) -> "Table":
+        """The rows that a mask keeps, with their places. The two tables share their notes."""
+        if keep.all():
+            return self
+        return replace(self, _cells=self._cells.filter(keep), _positions=self._positions[keep])
+
+    def empty(self, column: str) -> NDArray[np.bool_]:
+        """A mask of the rows with nothing in this column."""
+        return self._column(column).is_null().to_numpy()
+
+    def labels(self, column: str, *, allow_empty: bool = False) -> Labels:
+        """A column as text. An empty cell is refused, or with `allow_empty` has the name ""."""
+        cells = self._column(column, allow_empty)
+        first_rows = cells.arg_unique().sort()
+        spellings = cells.gather(first_rows)
+        tidy = _as_text(spellings)
+        names = tidy.unique(maintain_order=True)
+        code_of_spelling = tidy.cast(pl.Enum(names)).to_physical().cast(pl.Int32)
+        self._note_lookalikes(cells.name, names)
+        codes = cells.replace_strict(spellings, code_of_spelling, return_dtype=pl.Int32)
+        return Labels(names.to_list(), codes.to_numpy(writable=True))
+
+    def numbers(self, column: str, *, allow_empty: bool = False) -> NDArray[np.float64]:
+        """A column as finite numbers. An empty cell is refused, or with `allow_empty` is NaN."""
+        cells = self._column(column, allow_empty)
+        try:
+            return parse_numbers(cells, self._semicolons)
+        except BadNumber as bad:
+            raise InputError(
+                f"{self.place(bad.row)}, column {cells.name!r}: {excerpt(cells[bad.row])} {bad.reason}"
+            ) from None
+
+    def records(self) -> list[dict[str, str]]:
+        """Each row as text by column name, with "" for an empty cell. For small tables."""
+        return pl.DataFrame([_as_text(cells) for cells in self._cells]).to_dicts()
+
+    def _matches(self, column: str) -> list[str]:
+        if column in self.columns:
+            return [column]
+        return [name for name in self.columns if _folded(name) == _folded(column)]
+
+    def _column(self, column: str, allow_empty: bool = True) -> pl.Series:
+        cells = self._cells.get_column(self.find(column))
+        if not allow_empty and cells.has_nulls():
+            count = cells.null_count()
+            others = f", like {count - 1:,} more in that column" if count > 1 else ""
+            row = cells.is_null().arg_true()[0]
+            raise InputError(f"{self.place(row)}, column {cells.name!r}: the cell is empty{others}.")
+        return cells
+
+    def _note_lookalikes(self, column: str, names: pl.Series) -> None:
+        # They are never merged: the fly genes dl and Dl are different genes.
+        keys = names.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
+        repeated = keys.filter(keys.is_duplicated())
+        if len(repeated):
+            first, second = names.filter(keys == repeated[0])[:2]
+            note = (
+                f"{self.source}, column {column!r}: {excerpt(first)} and {excerpt(second)} look alike, "
+                "and count as different names."
+            )
+            if note not in self.notes:
+                self.notes.append(note)
+
+
+def _folded(name: str) -> str:
+    return " ".join(tidy_label(name).casefold().split())
+
+
+def _as_text(cells: pl.Series) -> pl.Series:
+    return cells.cast(pl.String).str.strip_chars(SPACES).str.normalize("NFC").fill_null("")

@@ -1,0 +1,80 @@
+"""Write a table so that it appears whole or not at all, and its text stays text."""
+
+import os
+import secrets
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import polars as pl
+
+from shortlist.errors import InputError
+from shortlist.tables.guard import guard
+from shortlist.tables.workbook import write_workbook
+
+
+def write_table(path: str | os.PathLike[str], columns: Mapping[str, Sequence[Any] | np.ndarray]) -> None:
+    """Write columns of equal length as .csv, .tsv, .xlsx, .parquet or .jsonl, replacing any such file.
+
+    A column holds text, numbers or booleans. None and NaN are written as empty cells. Give numbers as
+    numbers: text that looks like one is kept from being read as one by a spreadsheet.
+    """
+    path = Path(path)
+    write = _WRITERS.get(path.suffix.lower())
+    if write is None:
+        raise InputError(f"{path} must end in one of {', '.join(_WRITERS)}, which sets its format.")
+    if len({len(values) for values in columns.values()}) != 1:
+        raise InputError(f"{path} needs at least one column, and columns of equal length.")
+    frame = pl.DataFrame({name: _series(values) for name, values in columns.items()})
+    try:
+        _replace(Path(os.path.realpath(path)), partial(write, frame))
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror or error}.") from None
+
+
+def _series(values: Sequence[Any] | np.ndarray) -> pl.Series:
+    if isinstance(values, np.ndarray) and values.dtype != object:
+        series = pl.Series(values)
+    else:
+        plain = [value.item() if isinstance(value, np.generic) else value for value in values]
+        series = pl.Series([None if value != value else value for value in plain], strict=False)
+    if series.dtype.is_float():
+        return series.fill_nan(None)
+    return series if series.dtype.is_integer() or series.dtype == pl.Boolean else series.cast(pl.String)
+
+
+def _replace(target: Path, write: Callable[[IO[bytes]], None]) -> None:
+    draft = target.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                draft.chmod(target.stat().st_mode & 0o777)
+            write(file)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _write_delimited(frame: pl.DataFrame, file: IO[bytes], separator: str) -> None:
+    text = guard(pl.col(pl.String))
+    # Every separator that a spreadsheet might split on calls for quotes, not only the one in use.
+    quoted = text.str.replace_all('"', '""', literal=True).str.replace(r'(?s)^(.*[,;|\t\r\n"].*)$', '"${1}"')
+    header = pl.DataFrame({str(index): [name] for index, name in enumerate(frame.columns)})
+    for part in (header, frame):
+        # Without the byte-order mark, Excel reads the file in a local encoding.
+        part.with_columns(quoted).write_csv(
+            file, separator=separator, include_header=False, include_bom=part is header, quote_style="never"
+        )
+
+
+_WRITERS: dict[str, Callable[[pl.DataFrame, IO[bytes]], None]] = {
+    ".csv": partial(_write_delimited, separator=","),
+    ".tsv": partial(_write_delimited, separator="\t"),
+    ".xlsx": write_workbook,
+    ".parquet": pl.DataFrame.write_parquet,
+    ".jsonl": pl.DataFrame.write_ndjson,
+}
