@@ -1,0 +1,34 @@
+"""What an instance must cost: the information limit, and the bounds of the two papers."""
+
+from shortlist.theory.families import Bernoulli, Gaussian, GaussianApproximation
+from shortlist.theory.good_arms import h_g, h_id, h_id_tilde, h_low
+from shortlist.theory.information import Claim, InformationLimit, information_limit
+from shortlist.theory.instance import Instance
+from shortlist.theory.problem import Limit
+from shortlist.theory.top_feasible import (
+    Partition,
+    explanatory_lower_bound,
+    feasibility_complexity,
+    pac_lower_bound,
+    tf_lucb_complexity,
+)
+
+__all__ = [
+    "Bernoulli",
+    "Claim",
+    "Gaussian",
+    "GaussianApproximation",
+    "InformationLimit",
+    "Instance",
+    "Limit",
+    "Partition",
+    "explanatory_lower_bound",
+    "feasibility_complexity",
+    "h_g",
+    "h_id",
+    "h_id_tilde",
+    "h_low",
+    "information_limit",
+    "pac_lower_bound",
+    "tf_lucb_complexity",
+]

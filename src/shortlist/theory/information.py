@@ -1,0 +1,106 @@
+"""The information limit T*·kl(δ, 1 − δ): the least cost of a proven answer with its reasons."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from shortlist.theory.arrays import Floats, between
+from shortlist.theory.families import Family
+from shortlist.theory.problem import Limit, Problem
+from shortlist.theory.search import Proof, cheapest_proof
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A claim that binds, and the part of the limit's `evaluations` that it accounts for.
+
+    `outscores` has a `rival`; the other kinds have a `limit`. All three numbers are positions in the input.
+    """
+
+    kind: Literal["outscores", "within_limit", "over_limit", "near_limit"]
+    candidate: int
+    evaluations: float
+    rival: int | None = None
+    limit: int | None = None
+
+
+@dataclass(frozen=True)
+class InformationLimit:
+    """The limit, and how the cheapest proof spends it."""
+
+    evaluations: float
+    characteristic_time: float
+    """T*."""
+    allocation: Floats
+    """Each candidate's share of the evaluations."""
+    picks: tuple[int, ...]
+    """The picks of the answer that is cheapest to prove, best first."""
+    claims: tuple[Claim, ...]
+    """The binding claims, dearest first. If the limit is infinite, the ties that make it so."""
+    approximate: bool
+    """Whether a metric was given as a `GaussianApproximation`."""
+    exhaustive: bool
+    """False if there were too many right answers to rule all out, so that a cheaper one may exist."""
+
+
+def information_limit(
+    objective: Family,
+    limits: Sequence[Limit] = (),
+    *,
+    top: int = 1,
+    tolerance: float = 0.0,
+    minimize: bool = False,
+    confidence: float = 0.95,
+) -> InformationLimit:
+    """The mean evaluations that any method needs to prove the best `top` within the limits."""
+    delta = 1 - between("confidence", confidence, 0.5, 1)
+    needed = (1 - 2 * delta) * math.log((1 - delta) / delta)
+    problem = Problem(objective, limits, top, tolerance, minimize)
+    proof, exhaustive = cheapest_proof(problem)
+    if math.isfinite(proof.cost):
+        picks = problem.best(~problem.others(proof.picks))
+        claims = sorted(_binding_claims(problem, proof, needed), key=lambda claim: -claim.evaluations)
+        weights = proof.counts if proof.cost > 0 else np.ones(problem.count)
+    else:
+        picks = problem.best(np.isfinite(problem.keep_costs) | np.isinf(problem.drop_costs))[: problem.top]
+        claims = list(_ties(problem, picks.tolist()))
+        tied = [index for claim in claims for index in (claim.candidate, claim.rival) if index is not None]
+        weights = np.isin(np.arange(problem.count), tied).astype(float)
+    return InformationLimit(
+        evaluations=proof.cost * needed,
+        characteristic_time=proof.cost,
+        allocation=weights / weights.sum(),
+        picks=tuple(picks.tolist()),
+        claims=tuple(claims),
+        approximate=objective.approximate or any(limit.metric.approximate for limit in problem.limits),
+        exhaustive=exhaustive,
+    )
+
+
+def _binding_claims(problem: Problem, proof: Proof, needed: float) -> Iterator[Claim]:
+    picks, rivals = proof.picks.tolist(), proof.rivals.tolist()
+    pair_costs, floor_costs = proof.allocation.pair_costs * needed, proof.allocation.floor_costs * needed
+    for row, column in np.argwhere(pair_costs > 0):
+        yield Claim("outscores", picks[row], float(pair_costs[row, column]), rival=rivals[column])
+    for pick, cost in zip(picks, floor_costs.tolist(), strict=True):
+        if cost > 0:
+            yield Claim("within_limit", pick, cost, limit=int(problem.hardest_limit[pick]))
+    dropped = problem.others(np.append(proof.picks, proof.rivals)) & (proof.counts > 0)
+    for candidate in np.flatnonzero(dropped).tolist():
+        limit, cost = int(problem.easiest_limit[candidate]), float(proof.counts[candidate]) * needed
+        yield Claim(
+            "near_limit" if problem.limits[limit].margin else "over_limit", candidate, cost, limit=limit
+        )
+
+
+def _ties(problem: Problem, picks: list[int]) -> Iterator[Claim]:
+    """The claims of the true answer that no number of evaluations can prove."""
+    staying = problem.others(np.array(picks)) & np.isinf(problem.drop_costs)
+    for pick in picks:
+        if np.isinf(problem.keep_costs[pick]):
+            yield Claim("within_limit", pick, math.inf, limit=int(problem.hardest_limit[pick]))
+        for rival in np.flatnonzero(staying & ~problem.outscored_by(pick)).tolist():
+            yield Claim("outscores", pick, math.inf, rival=rival)
