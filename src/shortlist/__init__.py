@@ -1,1 +1,44 @@
 """Choose among noisy, costly candidates with few evaluations and a proven answer."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from shortlist.errors import EvaluationError, Finished, InputError, ShortlistError, Waiting
+from shortlist.question.metrics import Bounded, SubGaussian, Unbounded
+from shortlist.question.questions import Above, Below, Best, Good
+
+if TYPE_CHECKING:
+    from shortlist.answer.answer import Answer
+    from shortlist.study.study import Study
+    from shortlist.study.tickets import Ticket
+
+# These load on first use, because they bring in Numba.
+_LAZY = {
+    "Answer": "shortlist.answer.answer",
+    "Study": "shortlist.study.study",
+    "Ticket": "shortlist.study.tickets",
+}
+
+__all__ = [
+    "Above",
+    "Answer",
+    "Below",
+    "Best",
+    "Bounded",
+    "EvaluationError",
+    "Finished",
+    "Good",
+    "InputError",
+    "ShortlistError",
+    "Study",
+    "SubGaussian",
+    "Ticket",
+    "Unbounded",
+    "Waiting",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'shortlist' has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)

@@ -12,6 +12,10 @@ class InputError(ShortlistError, ValueError):
     """Something given by the user was refused, and nothing changed."""
 
 
+class OutOfRange(InputError):
+    """A result lies outside its metric's declared range, so the declaration is wrong."""
+
+
 class EvaluationError(ShortlistError):
     """An evaluator crashed, timed out or returned something that is not a result."""
 

@@ -1,0 +1,1 @@
+"""What the user asks: validated once, then immutable."""

@@ -1,0 +1,86 @@
+"""Objectives and limits in one standard form, however they were written."""
+
+import re
+from dataclasses import dataclass, field
+
+from shortlist.errors import InputError
+from shortlist.question.parser import NAME, Linear, Term, parse
+
+BASELINE = Term("baseline")
+
+Weights = tuple[tuple[str, float], ...]
+
+
+@dataclass(frozen=True)
+class Limit:
+    """`left <= control * (the control's left) + bound`, or `>=` unless `at_most`."""
+
+    weights: Weights
+    at_most: bool
+    bound: float
+    control: float = 0.0
+    percentile: float | None = None
+    strict: bool = field(default=False, compare=False)
+
+    @property
+    def left(self) -> str:
+        text = write_sum(self.weights)
+        return text if self.percentile is None else f"p{self.percentile:.15g}({text})"
+
+    def right(self, shift: float = 0.0) -> str:
+        return write_sum(((BASELINE.name, self.control),) if self.control else (), self.bound + shift)
+
+    def __str__(self) -> str:
+        return f"{self.left} {'<' if self.at_most else '>'}{'' if self.strict else '='} {self.right()}"
+
+
+def write_sum(weights: Weights, constant: float = 0.0) -> str:
+    parts = []
+    for name, weight in weights:
+        quoted = name if re.fullmatch(NAME, name) else f"`{name}`"
+        parts.append((weight, quoted if abs(weight) == 1 else f"{abs(weight):.15g}*{quoted}"))
+    if constant or not parts:
+        parts.append((constant, f"{abs(constant):.15g}"))
+    text = "".join(f" {'-' if weight < 0 else '+'} {part}" for weight, part in parts)
+    return text[3:] if text[1] == "+" else f"-{text[3:]}"
+
+
+def read_objective(text: str) -> tuple[Weights, float]:
+    """The weight of each metric, and the constant."""
+    sides, signs = parse(text)
+    if signs:
+        raise InputError(f"The objective {text!r} has a comparison: limits go in subject_to.")
+    if not sides[0].terms:
+        raise InputError(f"The objective {text!r} names no metric.")
+    if any(term.percentile for term in sides[0].terms):
+        raise InputError(f"The objective {text!r} has a quantile, and those work only in limits.")
+    return _weights(sides[0]), sides[0].constant
+
+
+def read_limits(text: str, has_baseline: bool) -> list[Limit]:
+    """One limit, or two for a chain such as `1 <= x <= 2`."""
+    sides, signs = parse(text)
+    if not signs:
+        raise InputError(f"The limit {text!r} needs <= or >=, as in 'cost <= 0.2'.")
+    return [
+        _standard(text, left.plus(right.times(-1)), sign, has_baseline)
+        for left, sign, right in zip(sides, signs, sides[1:], strict=False)
+    ]
+
+
+def _weights(linear: Linear) -> Weights:
+    return tuple(sorted((term.name, weight) for term, weight in linear.terms.items()))
+
+
+def _standard(text: str, difference: Linear, sign: str, has_baseline: bool) -> Limit:
+    terms = dict(difference.terms)
+    control = -terms.pop(BASELINE, 0.0) if has_baseline else 0.0
+    if not any(terms.values()):
+        raise InputError(f"The limit {text!r} names no metric.")
+    linear, at_most = Linear(terms, difference.constant), sign[0] == "<"
+    if (control or _weights(linear)[0][1]) < 0:
+        linear, at_most, control = linear.times(-1), not at_most, abs(control)
+    percentile = next((term.percentile for term in terms if term.percentile), None)
+    if percentile and (control or list(linear.terms.values()) != [1]):
+        raise InputError(f"In {text!r}, a quantile must stand alone against a number: 'p95(latency) <= 2'.")
+    return Limit(_weights(linear), at_most, 0.0 - linear.constant, control + 0.0, percentile, len(sign) == 1)

@@ -1,0 +1,135 @@
+"""A whole study's definition, checked as one and reduced to scores."""
+
+import copy
+import re
+from collections.abc import Iterable, Mapping
+
+from shortlist.errors import InputError, suggest
+from shortlist.question import checks
+from shortlist.question.limits import Weights, read_objective, write_sum
+from shortlist.question.metrics import Metric
+from shortlist.question.parser import NAME
+from shortlist.question.questions import Above, Best, Question
+from shortlist.question.scores import linear_score, requirement
+
+MAX_CANDIDATES = 5_000_000
+MAX_ITEMS = 10_000_000
+MAX_METRICS = 256
+# Bounds the engine's tables, which have a cell for each candidate and each metric, limit or pick.
+MAX_CELLS = 25_000_000
+
+
+class Problem:
+    """Everything that fixes what a study's answer means. Treat it as read-only."""
+
+    def __init__(
+        self,
+        candidates: Iterable[str],
+        metrics: Mapping[str, Metric],
+        question: Question,
+        confidence: float = 0.95,
+        seed: int = 0,
+        method: str = "default",
+        items: Iterable[str | int] | None = None,
+        scope: str = "population",
+        independent_metrics: bool = False,
+    ) -> None:
+        if not isinstance(question, Question):
+            raise InputError(f"question must be Best(...), Good(...) or Above(...), not {question!r:.60}.")
+        self.candidates: tuple[str, ...] = checks.names(candidates, "candidate", MAX_CANDIDATES)
+        self.metrics = _checked_metrics(metrics)
+        self.question = question
+        self.confidence = checks.number(confidence, "confidence")
+        if not 0.5 <= self.confidence < 1:
+            raise InputError(f"confidence must be at least 0.5 and below 1, such as 0.95, not {confidence!r}.")
+        self.seed = checks.whole(seed, "seed", at_least=0)
+        self.method = method
+        self.items: tuple[str | int, ...] | None = None
+        if items is not None:
+            self.items = checks.names(items, "item", MAX_ITEMS, kinds=(str, int))
+        checks.one_of(scope, "scope", ("population", "items"))
+        if scope == "items" and items is None:
+            raise InputError("scope 'items' speaks of a fixed list of items, and none was given.")
+        self.scope = scope
+        self.independent_metrics = bool(independent_metrics)
+
+        weights, self.offset = self._read_objective()
+        self.objective_text = write_sum(weights, self.offset)
+        self.objective = linear_score(
+            weights, question.sign, self.metrics, self.independent_metrics, question.objective
+        )
+        self.requirements = tuple(
+            requirement(limit, margin, self.metrics, self.independent_metrics)
+            for limit, margin in zip(question.limits, question.margins, strict=True)
+        )
+        self._check_question()
+
+    @property
+    def delta(self) -> float:
+        """The allowed chance of error."""
+        return 1 - self.confidence
+
+    @property
+    def control(self) -> int:
+        """The position of the baseline candidate, or -1."""
+        return -1 if self.question.baseline is None else self.candidates.index(self.question.baseline)
+
+    @property
+    def has_worst_case(self) -> bool:
+        """Whether a lost evaluation can be counted as the worst possible one."""
+        return not any(score.sigma for score in (self.objective, *(r.score for r in self.requirements)))
+
+    def reseeded(self, seed: int) -> "Problem":
+        twin = copy.copy(self)
+        twin.seed = seed
+        return twin
+
+    def to_score(self, value: float) -> float:
+        """A value of the objective as written, on the engine's higher-is-better scale."""
+        return self.question.sign * (value - self.offset)
+
+    def from_score(self, score: float) -> float:
+        return self.question.sign * score + self.offset
+
+    def _read_objective(self) -> tuple[Weights, float]:
+        text = self.question.objective
+        # A whole metric name needs no backticks, whatever it contains.
+        if isinstance(text, str) and text in self.metrics and not re.fullmatch(NAME, text):
+            return ((text, 1.0),), 0.0
+        return read_objective(text)
+
+    def _check_question(self) -> None:
+        question, count = self.question, len(self.candidates)
+        width = len(self.metrics) + len(self.requirements)
+        if isinstance(question, Best):
+            width += question.top
+            if question.top > count:
+                raise InputError(f"top is {question.top:,}, more than the number of candidates ({count:,}).")
+            if question.baseline is not None and question.baseline not in self.candidates:
+                hint = suggest(str(question.baseline), self.candidates)
+                raise InputError(f"The baseline {question.baseline!r} is not a candidate. {hint}")
+        if isinstance(question, Above):
+            if self.to_score(question.threshold) >= self.objective.high:
+                raise InputError(
+                    f"No mean of {self.objective_text!r} can pass the threshold {question.threshold:g}: "
+                    "it is at or past the edge of the declared range."
+                )
+            if (question.count or 0) > count:
+                raise InputError(f"count is {question.count:,}, more than the number of candidates ({count:,}).")
+        if count * width > MAX_CELLS:
+            raise InputError(
+                f"The study is too large: candidates × (metrics + limits + top) may be at most {MAX_CELLS:,}, "
+                f"and here it is {count * width:,}."
+            )
+
+
+def _checked_metrics(metrics: Mapping[str, Metric]) -> dict[str, Metric]:
+    if not isinstance(metrics, Mapping):
+        raise InputError("metrics must map each name to its kind, as in {'correct': Bounded(0, 1)}.")
+    for name in checks.names(metrics, "metric", MAX_METRICS):
+        if not isinstance(metrics[name], Metric):
+            raise InputError(
+                f"The metric {name!r} must be Bounded(low, high), SubGaussian(sigma) or Unbounded(), "
+                f"not {metrics[name]!r:.60}."
+            )
+    return dict(metrics)

@@ -1,0 +1,146 @@
+"""The three questions: `Best`, `Good`, and `Above` with its mirror image `Below`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar
+
+from shortlist.errors import InputError
+from shortlist.question import checks
+from shortlist.question.limits import Limit, read_limits
+
+MAX_LIMITS = 64
+
+
+class _Question:
+    kind: ClassVar[str]
+    subject_to: Sequence[str]
+    baseline: str | None = None
+
+    def _set(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+
+    def _check_limits(self) -> None:
+        texts = [self.subject_to] if isinstance(self.subject_to, str) else self.subject_to
+        if not isinstance(texts, Iterable):
+            raise InputError(f"subject_to must be a list of limits such as 'cost <= 0.2', not {texts!r}.")
+        self._set("subject_to", tuple(texts))
+        if len(self.subject_to) > MAX_LIMITS or len(self.limits) > MAX_LIMITS:
+            raise InputError(f"A question takes at most {MAX_LIMITS} limits.")
+
+    def _read(self, text: str) -> list[Limit]:
+        return read_limits(text, has_baseline=self.baseline is not None)
+
+    @property
+    def limits(self) -> tuple[Limit, ...]:
+        """The distinct limits, in standard form."""
+        return tuple(dict.fromkeys(limit for text in self.subject_to for limit in self._read(text)))
+
+    @property
+    def margins(self) -> tuple[float, ...]:
+        """The margin on each limit."""
+        return (0.0,) * len(self.limits)
+
+
+@dataclass(frozen=True)
+class _Optimum(_Question):
+    maximize: str | None = None
+    minimize: str | None = None
+    subject_to: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if (self.maximize is None) == (self.minimize is None):
+            raise InputError(f"{type(self).__name__} needs either maximize or minimize, and not both.")
+        self._check_limits()
+
+    @property
+    def objective(self) -> str:
+        return self.maximize if self.maximize is not None else self.minimize or ""
+
+    @property
+    def sign(self) -> int:
+        """1 if a higher objective is better, else -1."""
+        return 1 if self.maximize is not None else -1
+
+
+@dataclass(frozen=True)
+class Best(_Optimum):
+    """Which `top` candidates are best among those within the limits, and why not the others?
+
+    A rejected candidate may be up to `tolerance` better than the weakest pick. `margin` maps a limit to
+    an amount: a candidate that close to the limit may be dropped as `near_limit`. `baseline` names the
+    control, for limits such as `"kept >= baseline - 0.02"`.
+    """
+
+    kind: ClassVar[str] = "best"
+    top: int = 1
+    tolerance: float = 0.0
+    margin: Mapping[str, float] | None = None
+    baseline: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._set("top", checks.whole(self.top, "top"))
+        self._set("tolerance", checks.number(self.tolerance, "tolerance", at_least=0))
+        if not isinstance(self.margin, Mapping | None):
+            raise InputError("margin must map a limit to an amount, as in {'cost <= 0.2': 0.01}.")
+        amounts = {
+            text: checks.number(amount, f"The margin on {text!r}", at_least=0)
+            for text, amount in (self.margin or {}).items()
+        }
+        for text in amounts:
+            if not set(self._read(text)) <= set(self.limits):
+                raise InputError(f"The margin is on {text!r}, which is not one of the limits in subject_to.")
+        self._set("margin", amounts or None)
+
+    @property
+    def margins(self) -> tuple[float, ...]:
+        amounts = {limit: amount for text, amount in (self.margin or {}).items() for limit in self._read(text)}
+        return tuple(amounts.get(limit, 0.0) for limit in self.limits)
+
+
+@dataclass(frozen=True)
+class Good(_Optimum):
+    """A good candidate at any moment, with a proven bound on its mean. With a tolerance it also ends."""
+
+    kind: ClassVar[str] = "good"
+    tolerance: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.tolerance is not None:
+            self._set("tolerance", checks.number(self.tolerance, "tolerance", at_least=0))
+
+
+@dataclass(frozen=True)
+class Above(_Question):
+    """Candidates whose objective is above `threshold`. The study ends once it has `count` of them.
+
+    `control` is "fdr", which bounds the expected share of false hits by 1 - confidence, or "fwer",
+    which bounds the chance of any.
+    """
+
+    kind: ClassVar[str] = "above"
+    sign: ClassVar[int] = 1
+    objective: str
+    threshold: float
+    _: KW_ONLY
+    subject_to: Sequence[str] = ()
+    count: int | None = None
+    control: str = "fdr"
+
+    def __post_init__(self) -> None:
+        self._check_limits()
+        self._set("threshold", checks.number(self.threshold, "threshold"))
+        checks.one_of(self.control, "control", ("fdr", "fwer"))
+        if self.count is not None:
+            self._set("count", checks.whole(self.count, "count"))
+
+
+@dataclass(frozen=True)
+class Below(Above):
+    """`Above`, for hits below the threshold."""
+
+    sign: ClassVar[int] = -1
+
+
+Question = Best | Good | Above
