@@ -1,0 +1,43 @@
+"""Working towards the proof of one claim: when to try it, and how much it needs evaluations."""
+
+import math
+
+import numpy as np
+
+from shortlist.engine.claims import NOBODY, Claim, evidence, outlook
+from shortlist.engine.jit import inner
+from shortlist.engine.tally import PLANNED, SURE, Tally, is_settled
+
+# The mixture trails its ceiling by at least this much in practice, so trying sooner wastes time.
+_LEAST_LAG = 1.0
+
+
+@inner
+def attempt(tally: Tally, claim: Claim, needed: float, note: np.void) -> float:
+    """Tries to prove a claim. Returns infinity if it is proven, and else how far along it is, from 0 to about 1.
+
+    The full evidence is costly, so it is tried only once its ceiling reaches `note["retry"]`. That field
+    learns how far the evidence trails. A proof leaves its evidence in `note["evidence"]`.
+    """
+    hope = outlook(tally, SURE, claim)[0]
+    if hope < needed or note["retry"] == 0:
+        note["retry"] = needed + _LEAST_LAG
+    if hope >= note["retry"]:
+        found = evidence(tally, claim, needed)
+        if found >= needed:
+            note["evidence"] = found
+            return math.inf
+        note["retry"] = min(hope + 0.8 * (needed - found), 4 * needed + 10)
+    if not is_settled(tally):
+        hope = outlook(tally, PLANNED, claim)[0]
+    progress = hope / note["retry"]
+    return progress if progress < 1e6 else 1e6
+
+
+@inner
+def urgency(tally: Tally, claim: Claim, progress: float) -> float:
+    """How much an evaluation helps the claim. Serving the least evidence instead would hang on ties."""
+    n = float(tally.issued[claim.candidate])
+    if claim.other != NOBODY and n > 0:
+        n *= tally.issued[claim.other] / (n + tally.issued[claim.other])
+    return (1 - math.sqrt(progress)) / math.sqrt(n) if n > 0 else 2.0

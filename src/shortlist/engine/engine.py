@@ -1,0 +1,84 @@
+"""One study's compiled state, with a Python handle on it."""
+
+import copy
+from collections.abc import Sequence
+
+import numpy as np
+
+from shortlist.engine.method import DONE, Findings
+from shortlist.engine.methods import load_method
+from shortlist.engine.steps import simulate, step
+from shortlist.engine.tally import FOLDED, ISSUED, LATE, STARTED, Tally
+from shortlist.engine.world import World
+from shortlist.question.problem import Problem
+
+# Progress is noted each time the evaluations have grown by this factor.
+_HISTORY_GROWTH = 1.25
+# The simulator returns to Python this often, so that Ctrl-C is heard.
+_CHUNK = 1 << 18
+
+
+class Engine:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self._method = load_method(problem)
+        self.state = self._method.start(problem)
+        # Pairs of (evaluations, progress): the provable tolerance, the bound on the pick, or the hits.
+        self.history: list[tuple[int, float]] = []
+        self.issued = 0
+        self.folded = 0
+        self._next_note = 8
+        self._metrics = np.zeros(len(problem.metrics))
+        self.choice: int = step(self.state, STARTED, 0, 0, self._metrics)
+
+    @property
+    def tally(self) -> Tally:
+        return self.state.tally
+
+    @property
+    def done(self) -> bool:
+        return self.choice == DONE
+
+    def issue(self, candidate: int) -> int:
+        """Counts a new ticket, usually for `choice`, and returns its position in the order asked."""
+        self.choice = step(self.state, ISSUED, candidate, self.issued, self._metrics)
+        self.issued += 1
+        return self.issued - 1
+
+    def record(self, events: int, candidate: int, position: int, values: Sequence[float] | None) -> None:
+        """Records the outcome of a ticket. `values` has one number for each metric, unless it is lost."""
+        if values is not None:
+            self._metrics[:] = values
+        self.choice = step(self.state, events, candidate, position, self._metrics)
+        if events & (FOLDED | LATE) == FOLDED:
+            self.folded += 1
+            if self.folded >= self._next_note:
+                self._note_progress()
+
+    def simulate(self, world: World, budget: int, batch: int = 1, history: bool = False) -> None:
+        """Runs in compiled code, in rounds of `batch`, until done or `budget` tickets are issued in all."""
+        scratch = np.zeros((batch, 2), np.int64)
+        while self.choice >= 0 and self.issued < budget:
+            stride = min(_CHUNK, self._next_note - self.folded) if history else _CHUNK
+            until = min(budget, self.issued + batch * max(1, stride // batch))
+            self.choice = simulate(self.state, self.choice, world, until, scratch, self._metrics)
+            self.issued = self.folded = int(self.tally.head["issued"][0])
+            if history and self.folded >= self._next_note:
+                self._note_progress()
+
+    def findings(self) -> Findings:
+        return self._method.findings(self.problem, self.state)
+
+    def progress(self) -> float | None:
+        return self._method.progress(self.problem, self.state)
+
+    def frozen(self) -> "Engine":
+        """A copy that later results leave alone."""
+        twin = copy.copy(self)
+        twin.state, twin.history = copy.deepcopy(self.state), list(self.history)
+        return twin
+
+    def _note_progress(self) -> None:
+        self._next_note = int(self.folded * _HISTORY_GROWTH) + 1
+        if (value := self.progress()) is not None:
+            self.history.append((self.folded, value))

@@ -1,0 +1,81 @@
+"""How the engine is compiled and cached.
+
+Compiled code never allocates: Python makes the arrays, and kernels fill them in. That lets us turn off
+Numba's reference counting, which would otherwise cost more than the arithmetic.
+"""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, singledispatch
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.extending import overload, register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS: Any = {"_nrt": False, "error_model": "numpy"}
+
+
+def inner(function: Function) -> Function:
+    """Compiled into the kernels that call it. Called from Python, it runs as Python."""
+    return register_jitable(**_OPTIONS)(function)
+
+
+def kernel(function: Function) -> Function:
+    """An entry from Python into compiled code, cached on disk."""
+    compiled: Any = numba.njit(nogil=True, **_OPTIONS)(function)
+    if compiled is not function:
+        compiled._cache = _EngineCache(function)
+    return cast(Function, compiled)
+
+
+def interface(default: Callable[..., Any]) -> Any:
+    """A function with one body for each NamedTuple class of its first argument, added by `.register(Class)`.
+
+    The body is chosen at compile time, so a study compiles only the method that it uses.
+    """
+    generic = singledispatch(default)
+
+    def body(first: Any, *rest: Any) -> Any:
+        return generic.dispatch(first.instance_class)
+
+    overload(generic, jit_options=_OPTIONS, strict=False)(body)
+    return generic
+
+
+def record_type(**fields: Any) -> np.dtype:
+    return np.dtype(list(fields.items()), align=True)
+
+
+@cache
+def _sources_digest() -> str:
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+
+
+@cache
+def _announce_compiling() -> None:
+    print("shortlist: compiling the engine for this machine. Later runs reuse it.", file=sys.stderr, flush=True)
+
+
+class _EngineCache(FunctionCache):
+    """Numba's cache, but stale once any engine source changes, not only the kernel's own file."""
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        # A file for each signature: processes that compile different ones at once would share a data file.
+        name = hashlib.sha256(repr(signature).encode()).hexdigest()[:16]
+        self._cache_file = IndexDataCacheFile(self.cache_path, f"{self._impl.filename_base}.{name}", _sources_digest())
+        loaded = super().load_overload(signature, target_context)
+        if loaded is None:
+            _announce_compiling()
+        return loaded
+
+    def save_overload(self, signature: Any, data: Any) -> None:
+        with suppress(OSError):  # A full disk should cost the next process time, not this one its study.
+            super().save_overload(signature, data)

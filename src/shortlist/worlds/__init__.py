@@ -1,0 +1,1 @@
+"""Worlds to run a study in without a real evaluator: made from means, or replayed from rows."""

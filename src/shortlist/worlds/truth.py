@@ -1,0 +1,63 @@
+"""Checks findings against a world's true means, which a simulation knows."""
+
+import numpy as np
+
+from shortlist.engine import method
+from shortlist.engine.method import Findings
+from shortlist.engine.world import NOISE, World
+from shortlist.question.problem import Problem
+from shortlist.question.questions import Above
+from shortlist.question.scores import Score
+
+# Means that differ by less than this share of their size are equal but for rounding.
+_ROUNDING = 1e-12
+
+
+def true_scores(score: Score, world: World) -> np.ndarray:
+    """Each candidate's mean score, lost rows aside."""
+    values = world.values @ np.array(score.weights)
+    if world.kind == NOISE:
+        return values if score.cut is None else _share_reaching(score, world, values)
+    kept = ~np.isnan(values)
+    values = np.where(kept, values if score.cut is None else values >= score.cut, 0.0)
+    starts = world.starts[:-1]
+    return np.add.reduceat(values, starts) / np.maximum(np.add.reduceat(kept.astype(int), starts), 1)
+
+
+def _share_reaching(score: Score, world: World, means: np.ndarray) -> np.ndarray:
+    from scipy.special import ndtr
+
+    metric = int(np.flatnonzero(score.weights)[0])
+    chance, sigma = world.values[:, metric], world.sigmas[:, metric]
+    zero_one = chance * np.greater_equal(score.weights[metric], score.cut or 0) + (1 - chance) * ((score.cut or 0) <= 0)
+    return np.where(np.isnan(sigma), zero_one, ndtr((means - score.cut) / sigma))
+
+
+def true_slack(problem: Problem, world: World) -> np.ndarray:
+    """How far inside each limit each candidate truly is, as [candidate, limit]."""
+    slack = np.zeros((len(problem.candidates), len(problem.requirements)))
+    for index, rule in enumerate(problem.requirements):
+        means = true_scores(rule.score, world)
+        room = means - rule.limit.control * means[problem.control] - rule.level
+        slack[:, index] = np.where(np.abs(room) > _ROUNDING * np.abs(means), room, 0.0)
+    return slack
+
+
+def false_claims(problem: Problem, world: World, findings: Findings) -> int:
+    """The number of candidates whose proven verdict is false, plus 1 for a false bound."""
+    question, rows = problem.question, findings.rows
+    objective, slack = true_scores(problem.objective, world), true_slack(problem, world)
+    fuzz = _ROUNDING * np.abs(objective).max()
+    picked = rows["verdict"] == method.PICKED
+    wrong = picked & (slack < 0).any(axis=1)
+    if isinstance(question, Above):
+        wrong |= picked & (objective <= problem.to_score(question.threshold))
+    elif findings.picks:
+        reach = objective[findings.picks].min() + (question.tolerance or 0) + fuzz
+        wrong |= (rows["verdict"] == method.OUTSCORED) & (objective > reach)
+    for index, rule in enumerate(problem.requirements):
+        named = rows["subject"] == index
+        wrong |= named & (rows["verdict"] == method.OVER_LIMIT) & (slack[:, index] >= 0)
+        wrong |= named & (rows["verdict"] == method.NEAR_LIMIT) & (slack[:, index] > rule.margin)
+    false_bound = findings.bound is not None and findings.bound > objective[findings.picks[0]] + fuzz
+    return int(wrong.sum() + false_bound)
