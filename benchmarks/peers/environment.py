@@ -53,9 +53,7 @@ class Peer:
 
     def _call(self, python: Path, *command, stdin: str = "") -> str:
         # -I keeps our PYTHONPATH and the user's own packages out.
-        done = subprocess.run(
-            [python, "-I", *command], input=stdin, capture_output=True, text=True, cwd=self.folder
-        )
+        done = subprocess.run([python, "-I", *command], input=stdin, capture_output=True, text=True, cwd=self.folder)
         if done.returncode:
             raise PeerError(f"{self.name} ended with status {done.returncode}:\n{done.stderr[-2000:]}")
         return done.stdout

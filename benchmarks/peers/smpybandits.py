@@ -11,7 +11,5 @@ def ucb_steps_per_second(
     candidates: Sequence[int] = (10, 100, 10_000), steps: int = 10_000, repeats: int = 3, seed: int = 0
 ) -> dict[int, float]:
     """For each number of candidates, UCB's `choice()` + `getReward()` a CPU second, at its best repeat."""
-    rates = PEER.run(
-        SCRIPTS / "time_ucb.py", candidates=list(candidates), steps=steps, repeats=repeats, seed=seed
-    )
+    rates = PEER.run(SCRIPTS / "time_ucb.py", candidates=list(candidates), steps=steps, repeats=repeats, seed=seed)
     return dict(zip(candidates, rates, strict=True))

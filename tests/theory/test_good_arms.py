@@ -21,9 +21,7 @@ def test_an_arm_exactly_epsilon_below_the_best_is_not_good():
 def test_h_g():
     first = (4 + 16) * log(40) + (4 + 1) * log(10)
     second = ((4 + 16) * log(20) + (16 + 16 / 9) * log(10)) / 2
-    assert [h_g(MEANS, 0.3, 0.1, j) for j in (1, 2, None)] == pytest.approx(
-        [first, second, min(first, second)]
-    )
+    assert [h_g(MEANS, 0.3, 0.1, j) for j in (1, 2, None)] == pytest.approx([first, second, min(first, second)])
     # The second arm is nearer to the third than to the first, so its gap to the first counts.
     assert h_g([1, 0.6, 0.5], 0.45, 0.1, j=1) == pytest.approx((4 + 6.25) * log(30) + 4 * log(10))
 

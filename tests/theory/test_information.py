@@ -73,9 +73,7 @@ def test_the_edges_of_the_range():
 
 
 def test_a_constant_metric_costs_nothing():
-    assert t_star(
-        Gaussian([1, 0, 5], [1, 0, 1]), [Limit(Gaussian([0, 0, 2], 0), at_most=1)]
-    ) == pytest.approx(2, 1e-4)
+    assert t_star(Gaussian([1, 0, 5], [1, 0, 1]), [Limit(Gaussian([0, 0, 2], 0), at_most=1)]) == pytest.approx(2, 1e-4)
 
 
 def test_fewer_within_limits_than_wanted():

@@ -38,9 +38,7 @@ def test_with_too_few_feasible_arms_all_others_are_shown_infeasible():
     assert explanatory_lower_bound(Instance([1, 2], [0, 0], 0.5), 0.05).infeasible == (0, 1)
 
 
-@pytest.mark.parametrize(
-    "instance", [Instance([0.3, 0.1 + 0.2], [1, 1], 1), Instance([1, 0], [1, 1], [0, 1])]
-)
+@pytest.mark.parametrize("instance", [Instance([0.3, 0.1 + 0.2], [1, 1], 1), Instance([1, 0], [1, 1], [0, 1])])
 def test_a_tie_or_a_pick_on_the_boundary_costs_infinitely_much(instance):
     assert explanatory_lower_bound(instance, 0.05).value == math.inf
     assert pac_lower_bound(instance, 0.05) == math.inf

@@ -29,9 +29,7 @@ class Columns:
         self._rows += block.height
         limits.check_shape(self._source, self._rows, len(self._types))
         self._positions.append(positions.to_numpy())
-        self._blocks.append(
-            pl.DataFrame([blank_as_null(column).cast(self._types[column.name]) for column in cells])
-        )
+        self._blocks.append(pl.DataFrame([blank_as_null(column).cast(self._types[column.name]) for column in cells]))
 
     def finish(self) -> tuple[pl.DataFrame, NDArray[np.integer]]:
         if not self._rows:

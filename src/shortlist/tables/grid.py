@@ -80,8 +80,7 @@ def _rows_above_header(sample: list[tuple[int, list[str]]]) -> int:
     found = next(
         index
         for index, count in enumerate(counts)
-        if count >= usual_count
-        or (2 * count > usual_count and (count > 2 or _reach(rows[index]) >= usual_reach))
+        if count >= usual_count or (2 * count > usual_count and (count > 2 or _reach(rows[index]) >= usual_reach))
     )
 
     def has_number(cells: list[str]) -> bool:
@@ -95,12 +94,7 @@ def _rows_above_header(sample: list[tuple[int, list[str]]]) -> int:
 
     # Group names, each over several columns, leave gaps that the row below fills.
     gaps = "" in rows[found][1 : _reach(rows[found])]
-    if (
-        gaps
-        and touches_previous(found + 1)
-        and counts[found + 1] > counts[found]
-        and heads_numbers(found + 1)
-    ):
+    if gaps and touches_previous(found + 1) and counts[found + 1] > counts[found] and heads_numbers(found + 1):
         return found + 1
     # A row that looks like data is data: the header above it is too short, and that must be said.
     if touches_previous(found) and not heads_numbers(found):

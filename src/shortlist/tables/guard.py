@@ -5,9 +5,7 @@ A spreadsheet takes a cell that starts with an apostrophe for text, and saves it
 
 import polars as pl
 
-_MONTH = (
-    r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
-)
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
 _AT_RISK = "|".join(
     [
         r"\s*[-=+@＝＋－＠]",

@@ -82,9 +82,7 @@ def _parse_text(text: pl.Series, semicolons: bool) -> pl.Series:
                 f"is ambiguous: {mark!r} may mark thousands or decimals. "
                 "Save the column without thousands separators, or with another number of decimals.",
             )
-        numbers = (as_decimal if marks_decimals else as_thousands).zip_with(
-            doubtful.fill_null(False), numbers
-        )
+        numbers = (as_decimal if marks_decimals else as_thousands).zip_with(doubtful.fill_null(False), numbers)
     return numbers
 
 

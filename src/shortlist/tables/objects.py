@@ -85,9 +85,7 @@ def table_from_objects(source: str, rows: Iterable[tuple[int, Any]], describe: C
     return Table(source, frame, all_positions, describe)
 
 
-def _flatten(
-    row: dict[str, Any], prefix: str, index: int, cells: dict[str, dict[int, str]], depth: int
-) -> None:
+def _flatten(row: dict[str, Any], prefix: str, index: int, cells: dict[str, dict[int, str]], depth: int) -> None:
     for key, value in row.items():
         if type(value) is dict and value and depth < _DEEPEST_COLUMN:
             _flatten(value, f"{prefix}{key}.", index, cells, depth + 1)

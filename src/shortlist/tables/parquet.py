@@ -33,11 +33,7 @@ def _leaves(column: pl.Series) -> list[pl.Series]:
     """The column as numbers or text, or a column for each field of a struct."""
     kind = column.dtype
     if kind == pl.Struct:
-        return [
-            leaf
-            for part in column.struct.unnest()
-            for leaf in _leaves(part.alias(f"{column.name}.{part.name}"))
-        ]
+        return [leaf for part in column.struct.unnest() for leaf in _leaves(part.alias(f"{column.name}.{part.name}"))]
     if kind == pl.Float32:
         # Widening alone would turn 0.1 into 0.10000000149, which is outside a range that ends at 0.1.
         return [column.cast(pl.String).cast(pl.Float64)]

@@ -21,16 +21,13 @@ def text_blocks(path: Path) -> Iterator[str]:
                 if "\0" in block:
                     line = lines_before + block.count("\n", 0, block.index("\0")) + 1
                     raise InputError(
-                        f"{path}, line {line} holds a NUL character, as binary and UTF-16 files do. "
-                        + _SAVE_AS_UTF8
+                        f"{path}, line {line} holds a NUL character, as binary and UTF-16 files do. " + _SAVE_AS_UTF8
                     )
                 # Only the last line can be longer than a block.
                 last_start = block.rfind("\n", 0, -1) + 1
                 if len(block) - last_start > limits.LINE_CHARACTERS:
                     line = lines_before + block.count("\n", 0, last_start) + 1
-                    raise InputError(
-                        f"{path}, line {line} is past the limit of {limits.LINE_CHARACTERS:,} characters."
-                    )
+                    raise InputError(f"{path}, line {line} is past the limit of {limits.LINE_CHARACTERS:,} characters.")
                 lines_before += block.count("\n")
                 yield block
     except UnicodeDecodeError as error:

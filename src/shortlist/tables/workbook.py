@@ -66,9 +66,7 @@ def _rows(path: Path, sheet: Any) -> Iterator[tuple[int, list[str]]]:
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
         cells_seen += len(values)
         if number > limits.SHEET_ROWS or cells_seen > limits.CELLS:
-            raise InputError(
-                f"{path} is past the limit of {limits.SHEET_ROWS:,} rows or {limits.CELLS:,} cells."
-            )
+            raise InputError(f"{path} is past the limit of {limits.SHEET_ROWS:,} rows or {limits.CELLS:,} cells.")
         # Formatting alone can make a row as wide as the sheet.
         if any(value is not None for value in values[limits.COLUMNS :]):
             limits.check_shape(f"{path}, row {number}", 0, len(values))

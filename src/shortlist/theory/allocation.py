@@ -34,9 +34,7 @@ def pair_information(
     return information, meeting._replace(curvature=meeting.curvature * both)
 
 
-def allocate(
-    objective: Family, picks: Indices, rivals: Indices, tolerance: float, floors: Floats
-) -> Allocation:
+def allocate(objective: Family, picks: Indices, rivals: Indices, tolerance: float, floors: Floats) -> Allocation:
     """Let every pick outscore every rival, with at least `floors` evaluations for the picks."""
     m = len(picks)
     if not len(rivals):
@@ -70,8 +68,7 @@ def allocate(
         stiffness, bend = pair_price / slack, pair_price * meeting.curvature
         pull = target * scale / slack + stiffness * shortfall
         step = _solve_bipartite(
-            _sums(stiffness * by_pick**2 + bend, stiffness * by_rival**2 + bend)
-            + floor_price / spare * counts**2,
+            _sums(stiffness * by_pick**2 + bend, stiffness * by_rival**2 + bend) + floor_price / spare * counts**2,
             stiffness * by_pick * by_rival - bend,
             _sums(pull * by_pick, pull * by_rival) + (target * count_scale / spare - 1) * counts,
         )

@@ -91,9 +91,7 @@ def _binding_claims(problem: Problem, proof: Proof, needed: float) -> Iterator[C
     dropped = problem.others(np.append(proof.picks, proof.rivals)) & (proof.counts > 0)
     for candidate in np.flatnonzero(dropped).tolist():
         limit, cost = int(problem.easiest_limit[candidate]), float(proof.counts[candidate]) * needed
-        yield Claim(
-            "near_limit" if problem.limits[limit].margin else "over_limit", candidate, cost, limit=limit
-        )
+        yield Claim("near_limit" if problem.limits[limit].margin else "over_limit", candidate, cost, limit=limit)
 
 
 def _ties(problem: Problem, picks: list[int]) -> Iterator[Claim]:

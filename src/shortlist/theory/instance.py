@@ -36,9 +36,7 @@ class Instance:
         self.dimension = None if dimension is None else whole("dimension", dimension, 1)
         self.broken = None if broken is None else checked("broken", broken, 2, 0, 1) > 0
         if self.broken is not None and not np.array_equal(self.broken.any(axis=1), ~self.feasible):
-            raise InputError(
-                "broken needs a row for each arm, with a true entry in just the infeasible ones."
-            )
+            raise InputError("broken needs a row for each arm, with a true entry in just the infeasible ones.")
 
     @classmethod
     def from_polyhedron(

@@ -40,9 +40,7 @@ class Limit:
 class Problem:
     """A cost is the evaluations for one unit of information: infinite if the claim cannot be proven."""
 
-    def __init__(
-        self, objective: Family, limits: Sequence[Limit], top: int, tolerance: float, minimize: bool
-    ) -> None:
+    def __init__(self, objective: Family, limits: Sequence[Limit], top: int, tolerance: float, minimize: bool) -> None:
         _check_family("The objective", objective)
         self.objective = objective.mirrored() if minimize else objective
         self.means = self.objective.means
@@ -53,9 +51,7 @@ class Problem:
         keep, drop = np.zeros((2, self.count, len(self.limits) + 1))
         for index, limit in enumerate(self.limits):
             if not isinstance(limit, Limit) or len(limit.metric.means) != self.count:
-                raise InputError(
-                    f"limits[{index}] must be a Limit with {self.count} means, as the objective has."
-                )
+                raise InputError(f"limits[{index}] must be a Limit with {self.count} means, as the objective has.")
             keep[:, index], drop[:, index] = map(reciprocal, limit.information())
         # The last column stands for no limit at all: keeping is free, and dropping is impossible.
         drop[:, -1] = np.inf

@@ -118,9 +118,7 @@ class _Reasons:
         at_best[~problem.outscored_by(weakest)] = np.inf
         self.must = others & np.isinf(problem.drop_costs)
         self.can = others & (at_best < problem.drop_costs)
-        self.least_cost = (
-            problem.keep_costs[picks].sum() + np.minimum(at_best, problem.drop_costs)[others].sum()
-        )
+        self.least_cost = problem.keep_costs[picks].sum() + np.minimum(at_best, problem.drop_costs)[others].sum()
 
     def explore(self) -> bool:
         """Fill `proofs` with the choices that may be cheapest, and say whether none was left out."""

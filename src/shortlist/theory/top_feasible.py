@@ -86,9 +86,7 @@ def _pulls(gaps: Floats, union: float) -> Floats:
     return hardness * np.log(np.log(np.maximum(hardness, math.e)) * union)
 
 
-def _cheapest_partition(
-    instance: Instance, order_cost: Callable[[Floats], Floats], membership: Floats
-) -> Partition:
+def _cheapest_partition(instance: Instance, order_cost: Callable[[Floats], Floats], membership: Floats) -> Partition:
     """OPT's cost depends on S only through S's best reward, so try each arm as the best of S.
 
     The arms above it must be shown infeasible, and each of the others takes its cheaper reason.

@@ -1,0 +1,131 @@
+"""`Answer`: what a study has proven at one moment."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+
+from shortlist.answer import caveats, summary
+from shortlist.answer.circumstances import Circumstances
+from shortlist.answer.reading import Reading
+from shortlist.answer.rows import candidate_rows
+from shortlist.engine.method import PICKED, VERDICTS, Findings
+from shortlist.engine.tally import Tally
+from shortlist.question.problem import Problem
+from shortlist.question.spec import describe_question
+
+SCREEN_ROWS = 25
+
+
+class Source(Protocol):
+    """Evidence that no longer changes: a frozen engine, or the totals of a log."""
+
+    problem: Problem
+    history: list[tuple[int, float]]
+
+    @property
+    def tally(self) -> Tally: ...
+    @property
+    def done(self) -> bool: ...
+    def findings(self) -> Findings: ...
+
+
+class Answer:
+    """Prints as a table. `to_dict()` gives the same as plain data. Each part is worked out when first read."""
+
+    def __init__(self, source: Source, circumstances: Circumstances | None = None) -> None:
+        self.problem = source.problem
+        self._source = source
+        self._circumstances = circumstances or Circumstances()
+
+    @cached_property
+    def _reading(self) -> Reading:
+        source = self._source
+        return Reading(self.problem, source.tally, source.findings(), self._circumstances, source.done)
+
+    @property
+    def status(self) -> str:
+        """Either "proven" or "undecided"."""
+        return "proven" if self._reading.findings.proven else "undecided"
+
+    @property
+    def picks(self) -> list[str]:
+        """The picks or hits, best first. They are only a guess while `guess` is true."""
+        return self._reading.names(self._reading.findings.picks)
+
+    @property
+    def guess(self) -> bool:
+        findings = self._reading.findings
+        return bool(np.any(findings.rows["verdict"][findings.picks] != PICKED))
+
+    @property
+    def evaluations(self) -> int:
+        """The number of results told."""
+        return int(self._reading.told.sum())
+
+    @property
+    def bound(self) -> float | None:
+        """For `Good`: the proven floor under the pick's objective, or the ceiling over it when minimizing."""
+        return self._reading.bound
+
+    @property
+    def provable_tolerance(self) -> float | None:
+        """While undecided: the least tolerance with which an answer is proven now, if there is one."""
+        return self._reading.findings.provable_tolerance
+
+    @property
+    def summary(self) -> str:
+        """The decision, in one sentence."""
+        return summary.sentence(self._reading)
+
+    def candidates(self, start: int = 0, stop: int | None = None, search: str = "") -> list[dict[str, Any]]:
+        """A slice of the `candidates` of `to_dict()`: picks first, then by objective. `search` filters by name."""
+        order: Sequence[int] = self._reading.order.tolist()
+        if search:
+            order = [index for index in order if search.casefold() in self.problem.candidates[index].casefold()]
+        return candidate_rows(self._reading, order[start:stop])
+
+    def to_dict(self, rows: int | None = None) -> dict[str, Any]:
+        """Plain data without NaN. `rows` keeps only that many candidates, for a quick look at a large study."""
+        reading, problem = self._reading, self.problem
+        findings = reading.findings
+        counts = np.bincount(findings.rows["verdict"][reading.order], minlength=len(VERDICTS))
+        answer = {
+            "status": self.status,
+            "picks": self.picks,
+            "evaluations": self.evaluations,
+            "confidence": problem.confidence,
+            "summary": self.summary,
+            "guess": self.guess,
+            "stopped": reading.stopped,
+            "question": describe_question(problem.question),
+            "objective": problem.objective_text,
+            "method": problem.method,
+            "scope": problem.scope,
+            "provable_tolerance": findings.provable_tolerance,
+            "provable_picks": findings.provable_picks and reading.names(findings.provable_picks),
+            "missing": caveats.missing(reading),
+            "notes": caveats.notes(reading),
+            "assumptions": caveats.assumptions(reading),
+            "lost": int(reading.lost.sum()),
+            "failed": sum(self._circumstances.failures.values()),
+            "open": self._circumstances.open,
+            "verdicts": dict(zip(VERDICTS, counts.tolist(), strict=True)),
+            "unevaluated": len(problem.candidates) - len(reading.order),
+            "history": [{"evaluations": count, "value": value} for count, value in self._source.history],
+            "candidates": self.candidates(0, rows),
+        }
+        return answer | {"bound": self.bound} if problem.question.kind == "good" else answer
+
+    def __rich__(self) -> Any:
+        from shortlist.views.terminal import answer_view
+
+        return answer_view(self.to_dict(SCREEN_ROWS))
+
+    def __str__(self) -> str:
+        from shortlist.views.terminal import as_text
+
+        return as_text(self.__rich__())
+
+    __repr__ = __str__

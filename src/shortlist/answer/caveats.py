@@ -1,0 +1,76 @@
+"""What an answer still lacks, what went wrong on the way, and what it takes on trust."""
+
+import numpy as np
+
+from shortlist.answer.phrases import counted, listed, percent, rounded, short
+from shortlist.answer.reading import Reading
+from shortlist.answer.reasons import claim_phrase
+from shortlist.engine import method
+from shortlist.question.metrics import Bounded, SubGaussian
+
+_MISSING_SHOWN = 3
+_STOPS = {
+    "budget": "The budget is spent. A larger one resumes the study.",
+    "interrupted": "The study was interrupted.",
+    "exhausted": "There is nothing left to evaluate.",
+}
+
+
+def missing(reading: Reading) -> list[str]:
+    """The open claims that are furthest from their proofs, and what can be proven now instead."""
+    findings = reading.findings
+    if findings.proven:
+        return []
+    rows = findings.rows[reading.order]
+    is_open = (rows["verdict"] == method.UNDECIDED) & ~(rows["evidence"] >= rows["needed"])
+    # A pick's contest with a rival is listed once, under the rival.
+    unproven = reading.order[is_open & ~np.isin(rows["claim"], (method.NO_CLAIM, method.OUTSCORES))]
+    progress = reading.progress(unproven)
+    lines = [
+        f"{short(reading.problem.candidates[unproven[index]])}: not yet proven that "
+        f"{claim_phrase(reading, unproven[index])} ({int(100 * progress[index])}% of the evidence needed)."
+        for index in np.argsort(progress, kind="stable")[:_MISSING_SHOWN]
+    ]
+    if len(unproven) > _MISSING_SHOWN:
+        lines.append(f"Claims are open for {counted(len(unproven) - _MISSING_SHOWN, 'more candidate')}.")
+    if blocking := int(reading.lost[findings.rows["verdict"] == method.UNDECIDED].sum()):
+        lines.append(f"Losses stand in the way: undecided candidates have {counted(blocking, 'lost evaluation')}.")
+    if findings.provable_tolerance is not None and findings.provable_picks:
+        picks, tolerance = listed(reading.names(findings.provable_picks)), findings.provable_tolerance
+        lines.append(f"Provable now: {picks}, with a tolerance of {rounded(tolerance, up=True, digits=2)}.")
+    else:
+        lines.append("No useful tolerance can be proven yet.")
+    return lines
+
+
+def notes(reading: Reading) -> list[str]:
+    facts, lines = reading.circumstances, []
+    if reading.stopped in _STOPS:
+        lines.append(_STOPS[reading.stopped])
+    if lost := int(reading.lost.sum()):
+        lines.append(f"{counted(lost, 'evaluation')} lost: each counts against every claim about its candidate.")
+    if facts.retried:
+        lines.append(f"{counted(facts.retried, 'failure')} retried: the answer describes first successful attempts.")
+    if facts.filled:
+        lines.append(f"{counted(facts.filled, 'failure')} recorded with the values given in on_error.")
+    if facts.last_failure:
+        lines.append(f"The last failure was for {facts.last_failure:.300}")
+    if facts.open:
+        lines.append(f"{counted(facts.open, 'ticket')} open: later results count as proof once these are in.")
+    return [*lines, *facts.notes]
+
+
+def assumptions(reading: Reading) -> list[str]:
+    problem = reading.problem
+    lines = ["Each candidate's evaluations are independent draws from a distribution that does not change."]
+    for name, metric in problem.metrics.items():
+        if isinstance(metric, Bounded):
+            span = f"[{metric.low:.15g}, {metric.high:.15g}]"
+            clipped = f"{name} is clipped to {span}, and the answer speaks of its clipped mean."
+            lines.append(clipped if metric.clip else f"{name} always lies in {span}.")
+        elif isinstance(metric, SubGaussian):
+            lines.append(f"The noise in {name} is sub-Gaussian with sigma {metric.sigma:g}.")
+    if problem.independent_metrics:
+        lines.append("The metrics of one evaluation are independent of each other.")
+    lines.append(f"The intervals hold all together, at every moment, with {percent(problem.confidence)} confidence.")
+    return [*lines, *reading.circumstances.assumptions]

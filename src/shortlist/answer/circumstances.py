@@ -1,0 +1,16 @@
+"""What an answer must say besides the evidence."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    stopped: str | None = None  # Why an undecided study is not being run: "budget", "interrupted"...
+    open: int = 0
+    failures: Mapping[int, int] = field(default_factory=dict)  # By candidate.
+    retried: int = 0
+    filled: int = 0
+    last_failure: str | None = None
+    assumptions: Sequence[str] = ()  # On top of the usual ones.
+    notes: Sequence[str] = ()

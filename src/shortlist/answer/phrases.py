@@ -1,0 +1,31 @@
+"""Small pieces of English."""
+
+from collections.abc import Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+
+_LONGEST_NAME = 60
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def short(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 21]}…{name[-20:]}"
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    shown = [short(name) for name in names[:most]]
+    if len(names) > most:
+        shown.append(f"{len(names) - most:,} more")
+    return " and ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else "".join(shown)
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.10g}%"
+
+
+def rounded(value: float, up: bool, digits: int = 3) -> str:
+    """A proven figure, rounded to the side that keeps it true."""
+    context = Context(prec=digits, rounding=ROUND_CEILING if up else ROUND_FLOOR)
+    return f"{float(context.create_decimal(Decimal(repr(value)))):.15g}"

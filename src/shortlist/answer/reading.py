@@ -1,0 +1,65 @@
+"""A method's findings joined with the tally: the numbers that the words and rows are made from."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from shortlist.answer.circumstances import Circumstances
+from shortlist.engine.method import Findings
+from shortlist.engine.tally import OBJECTIVE, SEEN, Tally
+from shortlist.question.problem import Problem
+
+
+@dataclass(frozen=True)
+class Reading:
+    problem: Problem
+    tally: Tally
+    findings: Findings
+    circumstances: Circumstances
+    done: bool
+
+    @property
+    def told(self) -> np.ndarray:
+        return self.tally.moments["n"][:, SEEN, OBJECTIVE]
+
+    @property
+    def lost(self) -> np.ndarray:
+        return self.tally.moments["lost"][:, SEEN, OBJECTIVE]
+
+    @property
+    def means(self) -> np.ndarray:
+        """[candidate, column], as scores."""
+        return self.tally.moments["mean"][:, SEEN]
+
+    @property
+    def bound(self) -> float | None:
+        score = self.findings.bound
+        return None if score is None or not math.isfinite(score) else self.problem.from_score(score)
+
+    @property
+    def stopped(self) -> str | None:
+        if self.findings.proven:
+            return "proven"
+        return "exhausted" if self.done else self.circumstances.stopped
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        """The candidates to list: the picks, then by mean all others that were ever evaluated."""
+        listed = (self.told > 0) | (self.lost > 0)
+        listed[list(self.circumstances.failures)] = True
+        listed[self.findings.picks] = False
+        others = np.flatnonzero(listed)
+        merit = np.where(self.told[others] > 0, self.means[others, OBJECTIVE], -np.inf)
+        return np.concatenate([np.array(self.findings.picks, np.int64), others[np.argsort(-merit, kind="stable")]])
+
+    def names(self, candidates: Iterable[int]) -> list[str]:
+        return [self.problem.candidates[index] for index in candidates]
+
+    def progress(self, candidates: np.ndarray) -> np.ndarray:
+        """How far each one's deciding claim is towards its proof, from 0 to 1."""
+        rows = self.findings.rows[candidates]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.clip(np.nan_to_num(rows["evidence"] / rows["needed"]), 0, 1)

@@ -1,0 +1,81 @@
+"""One row of plain data for each candidate."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from shortlist.answer.reading import Reading
+from shortlist.answer.reasons import claim_phrase, reason
+from shortlist.engine import method
+from shortlist.engine.intervals import intervals
+from shortlist.engine.tally import OBJECTIVE, layout
+from shortlist.question.scores import Requirement
+
+
+def _finite(value: float) -> float | None:
+    return float(value) + 0.0 if math.isfinite(value) else None
+
+
+def _estimate(scores: Sequence[float], sign: int, offset: float = 0.0) -> dict[str, float | None]:
+    """A score's mean, low and high, turned back to the user's scale."""
+    mean, low, high = (_finite(sign * score + offset) for score in scores)
+    return {"mean": mean, "low": low, "high": high} if sign > 0 else {"mean": mean, "low": high, "high": low}
+
+
+def _limit(requirement: Requirement, scores: Sequence[float], control_mean: float) -> dict[str, Any]:
+    """The limit's left side, and the value `allowed` that it must keep to."""
+    limit = requirement.limit
+    if limit.percentile is None:
+        measure, at_most = limit.left, limit.at_most
+    else:
+        inside = str(limit).replace(limit.left, limit.weights[0][0], 1)
+        measure, at_most = f"share with {inside}", False
+    sign = -1 if at_most else 1
+    level = requirement.level + (limit.control * control_mean if limit.control else 0.0)
+    shown = {"limit": str(limit), "measure": measure, "at_most": at_most, "allowed": _finite(sign * level)}
+    return shown | _estimate(scores, sign)
+
+
+def _evidence(reading: Reading, candidate: int, progress: float) -> dict[str, Any] | None:
+    row, problem = reading.findings.rows[candidate], reading.problem
+    if row["claim"] == method.NO_CLAIM:
+        return None
+    is_pair = row["claim"] in (method.OUTSCORED_BY, method.OUTSCORES)
+    return {
+        "claim": method.CLAIMS[row["claim"]],
+        "text": claim_phrase(reading, candidate),
+        "against": problem.candidates[row["subject"]] if is_pair else None,
+        "log_evidence": _finite(row["evidence"]),
+        "log_needed": _finite(row["needed"]),
+        "progress": progress if row["verdict"] == method.UNDECIDED else 1.0,
+    }
+
+
+def candidate_rows(reading: Reading, candidates: Sequence[int]) -> list[dict[str, Any]]:
+    problem, picks = reading.problem, set(reading.findings.picks)
+    chosen = np.array(candidates, np.int64)
+    means = np.where(reading.told[chosen, None] > 0, reading.means[chosen], np.nan)
+    estimates = np.dstack([means, intervals(problem, reading.tally, chosen)]).tolist()
+    places = dict(zip(problem.metrics, layout(problem)[1], strict=True))
+    control = problem.control
+    control_means = np.where(control >= 0 and reading.told[control] > 0, reading.means[control], np.nan)
+    return [
+        {
+            "name": problem.candidates[candidate],
+            "verdict": method.VERDICTS[reading.findings.rows[candidate]["verdict"]],
+            "reason": reason(reading, candidate, candidate in picks),
+            "evaluations": int(reading.told[candidate]),
+            "lost": int(reading.lost[candidate]),
+            "failed": reading.circumstances.failures.get(candidate, 0),
+            "metrics": {name: _estimate(scores[column], sign) for name, (column, sign) in places.items()},
+            "objective": _estimate(scores[OBJECTIVE], problem.question.sign, problem.offset),
+            "limits": [
+                _limit(requirement, scores[column], control_means[column])
+                for column, requirement in enumerate(problem.requirements, 1)
+            ],
+            "evidence": _evidence(reading, candidate, progress),
+        }
+        for candidate, scores, progress in zip(candidates, estimates, reading.progress(chosen).tolist(), strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""A running study: tickets, their order, failures and the budget."""

@@ -1,0 +1,39 @@
+"""What to do about a failed evaluation. Failures are not random, so none is ever silently drawn again."""
+
+from collections.abc import Mapping
+
+from shortlist.errors import InputError
+from shortlist.question import checks
+from shortlist.question.problem import Problem
+from shortlist.question.results import ResultReader
+from shortlist.study.ledger import Slot
+from shortlist.study.tickets import FILLED, LOST, RETRIED, Event
+
+OnError = str | Mapping[str, float]
+
+# After this many failures in a row, "retry" acts as "stop": a broken candidate must not eat the budget.
+MAX_ATTEMPTS = 25
+
+
+class FailurePolicy:
+    def __init__(self, on_error: OnError, problem: Problem) -> None:
+        self.on_error = on_error
+        self._values = None
+        if isinstance(on_error, Mapping):
+            self._values = ResultReader(problem.metrics).read(on_error, "on_error")
+            return
+        checks.one_of(on_error, "on_error", ("stop", "continue", "retry"))
+        if on_error == "continue" and not problem.has_worst_case:
+            raise InputError(
+                "on_error='continue' counts a failure as the worst possible result, and a sub-Gaussian metric "
+                "has none. Use 'retry', or give the values to record."
+            )
+
+    def event(self, ticket: int, slot: Slot, cause: str) -> Event:
+        if self._values is not None:
+            return Event(FILLED, ticket, slot.candidate, self._values, cause)
+        retry = self.on_error == "retry" and slot.attempt < MAX_ATTEMPTS
+        return Event(RETRIED if retry else LOST, ticket, slot.candidate, None, cause)
+
+    def stops_after(self, event: Event) -> bool:
+        return event.kind == LOST and self.on_error != "continue"

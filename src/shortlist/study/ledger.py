@@ -1,0 +1,120 @@
+"""Folds a study's events into the engine, in the order that the proofs need.
+
+Outcomes arrive in any order, but become evidence only in the order asked, up to the first open ticket.
+"""
+
+from collections import Counter, deque
+from typing import NamedTuple
+
+from shortlist.engine.engine import Engine
+from shortlist.engine.method import WAIT
+from shortlist.engine.tally import FOLDED, HEARD, LATE, LOST
+from shortlist.question.problem import Problem
+from shortlist.question.results import Values
+from shortlist.study import tickets
+from shortlist.study.tickets import Event
+
+
+class Slot(NamedTuple):
+    """One place in the order asked. A retry takes over the slot of the ticket that failed."""
+
+    position: int
+    candidate: int
+    draw: int
+    attempt: int
+    counted_lost: bool = False
+
+
+class Ledger:
+    """Holds only what is unfinished, so its size does not grow with the study. It trusts its events."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.engine = Engine(problem)
+        self.started = 0  # Tickets issued, and so the id of the last.
+        self.open: dict[int, Slot] = {}
+        self.lost: dict[int, Slot] = {}
+        self.failures: Counter[int] = Counter()  # By candidate, whatever was done about them.
+        self.retried = 0
+        self.filled = 0
+        self.last_failure: Event | None = None
+        self._has_worst_case = problem.has_worst_case
+        self._draws: dict[int, int] = {}
+        self._retries: deque[Slot] = deque()
+        self._early: dict[int, tuple[int, int, Values | None]] = {}
+        self._late: deque[tuple[int, Slot, Values]] = deque()
+
+    @property
+    def is_blocked(self) -> bool:
+        """Whether a lost result must be told before the study goes on, since it has no worst value."""
+        return bool(self.lost) and not self._has_worst_case
+
+    def next_candidate(self) -> int:
+        """Whose turn it is, or the engine's WAIT or DONE."""
+        if self.engine.done:
+            return self.engine.choice
+        if self.lost and not self._has_worst_case:
+            return WAIT
+        return self._retries[0].candidate if self._retries else self.engine.choice
+
+    def apply(self, event: Event) -> None:
+        kind, ticket, candidate, values, _ = event
+        if kind == tickets.ASKED:
+            self._issue(ticket, candidate)
+            return
+        slot = self.open.pop(ticket, None)
+        if slot is not None and kind != tickets.TOLD:
+            self.failures[candidate] += 1
+            self.last_failure = event
+        if slot is None:
+            slot = self.lost.pop(ticket, None)
+        if slot is None:
+            return  # A result for a ticket that was retried or filled: the log keeps it, and it does not count.
+        if kind == tickets.RETRIED:
+            self.retried += 1
+            self._retries.append(slot)
+            return
+        self.filled += kind == tickets.FILLED
+        if values is None:
+            self.lost[ticket] = slot._replace(counted_lost=True)
+        if not slot.counted_lost:
+            self._hear(slot, values)
+        elif values is not None:
+            self._hear_late(slot, values)
+
+    def _issue(self, ticket: int, candidate: int) -> None:
+        self.started = ticket
+        if self._retries and self._retries[0].candidate == candidate:
+            slot = self._retries.popleft()
+            self.open[ticket] = slot._replace(attempt=slot.attempt + 1)
+        else:
+            draw = self._draws.get(candidate, 0)
+            self._draws[candidate] = draw + 1
+            self.open[ticket] = Slot(self.engine.issue(candidate), candidate, draw, 1)
+
+    def _hear(self, slot: Slot, values: Values | None) -> None:
+        engine, lost = self.engine, LOST if values is None else 0
+        if slot.position != engine.folded:
+            engine.record(HEARD | lost, slot.candidate, slot.position, values)
+            self._early[slot.position] = (lost, slot.candidate, values)
+            return
+        engine.record(HEARD | FOLDED | lost, slot.candidate, slot.position, values)
+        if self._early or self._late:
+            self._fold_waiting()
+
+    def _hear_late(self, slot: Slot, values: Values) -> None:
+        # It becomes evidence after every ticket issued so far, since its timing may depend on their results.
+        self.engine.record(HEARD | LATE, slot.candidate, slot.position, values)
+        self._late.append((self.engine.issued, slot, values))
+        self._fold_waiting()
+
+    def _fold_waiting(self) -> None:
+        engine = self.engine
+        while True:
+            if self._late and self._late[0][0] <= engine.folded:
+                _, slot, late_values = self._late.popleft()
+                engine.record(FOLDED | LATE, slot.candidate, slot.position, late_values)
+            elif engine.folded in self._early:
+                lost, candidate, values = self._early.pop(engine.folded)
+                engine.record(FOLDED | lost, candidate, engine.folded, values)
+            else:
+                return

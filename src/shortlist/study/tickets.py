@@ -1,0 +1,33 @@
+"""Tickets, and the events that make up a study's log."""
+
+from typing import NamedTuple
+
+from shortlist.question.results import Values
+
+
+class Ticket(NamedTuple):
+    """A request to evaluate `candidate` once, on `item` if the study has items.
+
+    `draw` counts that candidate's earlier evaluations. A retry has a new `id`, and the rest unchanged.
+    """
+
+    id: int
+    candidate: str
+    item: str | int | None = None
+    draw: int = 0
+
+
+ASKED = "asked"
+TOLD = "told"
+# The three ways that a failure can be dealt with.
+LOST = "lost"
+RETRIED = "retried"
+FILLED = "filled"
+
+
+class Event(NamedTuple):
+    kind: str
+    ticket: int
+    candidate: int  # Its position in the study's list.
+    values: Values | None = None
+    cause: str | None = None  # Why it failed.

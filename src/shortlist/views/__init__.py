@@ -1,0 +1,1 @@
+"""Ways to show an answer. Each takes the plain data of `Answer.to_dict()`, so they cannot disagree."""
