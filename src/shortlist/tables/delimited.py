@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
@@ -14,7 +14,7 @@ import polars as pl
 
 from shortlist.errors import InputError
 from shortlist.tables import limits
-from shortlist.tables.grid import SAMPLE_ROWS, grid_block, table_from_grid
+from shortlist.tables.grid import JOINT, SAMPLE_ROWS, grid_block, joined_block, table_from_grid
 from shortlist.tables.guard import unguard
 from shortlist.tables.table import Table
 from shortlist.tables.text import text_blocks
@@ -54,40 +54,46 @@ def _split(path: Path, blocks: Iterator[str], separator: str) -> Iterator[pl.Dat
     line = 1
     for block in blocks:
         if '"' in block:
-            rows, line = _split_quoted(path, block, blocks, separator, line)
-        else:
-            # Without quotes a row is a line, and Polars splits those several times faster.
-            lines = pl.Series([block.removesuffix("\n")]).str.split("\n")[0]
-            rows = grid_block(pl.int_range(line, line + len(lines), eager=True), lines.str.split(separator))
-            line += len(lines)
-        if "'" in block or '"' in block:
-            rows = rows.with_columns(pl.col("cells").list.eval(unguard(pl.element())))
-        yield rows
+            line = yield from _split_quoted(path, block, blocks, separator, line)
+            continue
+        # Without quotes a row is a line, and Polars splits those faster.
+        lines = pl.Series([block.removesuffix("\n")]).str.split("\n")[0]
+        rows = grid_block(pl.int_range(line, line + len(lines), eager=True), lines.str.split(separator))
+        yield _unguarded(rows) if "'" in block else rows
+        line += len(lines)
 
 
 def _split_quoted(
     path: Path, block: str, later_blocks: Iterator[str], separator: str, first_line: int
-) -> tuple[pl.DataFrame, int]:
-    """The rows of a block, and of later ones while a quoted cell runs on; then the next line's number."""
-    starts: list[int] = []
-    rows: list[str] = []
+) -> Generator[pl.DataFrame, None, int]:
+    """Split a block, and later ones while a quoted cell runs on. Returns the number of the next line."""
+    rows: list[tuple[int, str]] = []
     line = first_line
+    overran = False
 
     def lines() -> Iterator[str]:
+        nonlocal overran
         yield from io.StringIO(block)
         while line < first_line + reader.line_num and (more := next(later_blocks, None)):
+            overran = True
             yield from io.StringIO(more)
 
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for cells in reader:
-            starts.append(line)
-            # NUL is in no cell, and Polars takes strings far faster than lists.
-            rows.append("\0".join(cells))
+            rows.append((line, JOINT.join(cells)))
             line = first_line + reader.line_num
+            if overran:
+                yield _unguarded(joined_block(rows))
+                rows, overran = [], False
     except csv.Error as error:
         raise InputError(
             f"{path}, line {line}: a cell opens with a quote that does not close at its end ({error}). "
             'Inside a quoted cell, write a quote as "".'
         ) from None
-    return grid_block(pl.Series(starts), pl.Series(rows, dtype=pl.String).str.split("\0")), line
+    yield _unguarded(joined_block(rows))
+    return line
+
+
+def _unguarded(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(pl.col("cells").list.eval(unguard(pl.element())))

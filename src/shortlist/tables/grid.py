@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import chain
-from statistics import median_high
+from statistics import median_low
 
 import polars as pl
 
@@ -14,6 +14,8 @@ from shortlist.tables.table import SPACES, Table, excerpt
 from shortlist.tables.totals import without_totals
 
 SAMPLE_ROWS = 200
+# No cell holds NUL, and Polars takes a string for each row far faster than a list.
+JOINT = "\0"
 _NUMBER = re.compile(r"[-+]?[0-9.,]*[0-9]%?")
 _CELLS = pl.col("cells")
 
@@ -21,6 +23,12 @@ _CELLS = pl.col("cells")
 def grid_block(positions: pl.Series, cells: pl.Series) -> pl.DataFrame:
     """Some rows of a grid: each one's line number, and its cells as a list of text."""
     return pl.DataFrame({"position": positions.cast(pl.UInt32), "cells": cells})
+
+
+def joined_block(rows: list[tuple[int, str]]) -> pl.DataFrame:
+    """The same, from each row's line number and its cells joined by JOINT."""
+    joined = pl.Series([cells for _, cells in rows], dtype=pl.String)
+    return grid_block(pl.Series([position for position, _ in rows]), joined.str.split(JOINT))
 
 
 def table_from_grid(source: str, unit: str, blocks: Iterator[pl.DataFrame], ragged_is_wrong: bool) -> Table:
@@ -76,7 +84,7 @@ def _rows_above_header(sample: list[tuple[int, list[str]]]) -> int:
     rows = [cells for _, cells in sample]
     counts = [sum(map(bool, cells)) for cells in rows]
     body = len(rows) // 2
-    usual_count, usual_reach = median_high(counts[body:]), median_high(map(_reach, rows[body:]))
+    usual_count, usual_reach = median_low(counts[body:]), median_low(map(_reach, rows[body:]))
     found = next(
         index
         for index, count in enumerate(counts)

@@ -14,7 +14,7 @@ from shortlist.tables.columns import Columns, column_names
 from shortlist.tables.table import Table, excerpt
 from shortlist.tables.text import not_utf8, text_blocks
 
-_BLOCK_ROWS = 20_000
+_BLOCK_ROWS = 10_000
 _DEEPEST_COLUMN = 4
 
 

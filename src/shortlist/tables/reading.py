@@ -6,8 +6,10 @@ from pathlib import Path
 from shortlist.errors import InputError
 from shortlist.tables import limits
 from shortlist.tables.delimited import read_delimited
+from shortlist.tables.inspect_logs import is_inspect, read_archive, read_inspect, read_inspect_folder
 from shortlist.tables.objects import read_document, read_json_lines, table_from_objects
 from shortlist.tables.parquet import read_parquet
+from shortlist.tables.promptfoo import is_promptfoo, read_promptfoo
 from shortlist.tables.table import Table
 from shortlist.tables.workbook import read_workbook
 
@@ -18,7 +20,7 @@ _NOT_READ = {
 
 
 def read_table(path: str | os.PathLike[str], *, sheet: str | None = None) -> Table:
-    """Read the table in a file, by its extension. One that is not known is read as CSV.
+    """Read a file, or a folder of Inspect logs. A file whose extension is not known is read as CSV.
 
     The path is taken as it is, never as a pattern or an address. `sheet` names a sheet of a workbook; the
     default is the first that holds a table. A table has at least one row: anything else is an `InputError`.
@@ -35,7 +37,7 @@ def read_table(path: str | os.PathLike[str], *, sheet: str | None = None) -> Tab
 def _read(path: Path, sheet: str | None) -> Table:
     suffix = path.suffix.lower()
     if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file in it.")
+        return read_inspect_folder(path)
     limits.check_bytes(str(path), path.stat().st_size, limits.FILE_BYTES)
     if path.is_file() and not path.stat().st_size:
         raise InputError(f"{path} is empty.")
@@ -49,6 +51,8 @@ def _read(path: Path, sheet: str | None) -> Table:
         return read_parquet(path)
     if suffix in (".jsonl", ".ndjson"):
         return read_json_lines(path)
+    if suffix == ".eval":
+        return read_inspect(path, read_archive(path))
     if suffix == ".json":
         return _read_json(path)
     return read_delimited(path)
@@ -56,6 +60,10 @@ def _read(path: Path, sheet: str | None) -> Table:
 
 def _read_json(path: Path) -> Table:
     document = read_document(path)
+    if is_promptfoo(document):
+        return read_promptfoo(path, document)
+    if is_inspect(document):
+        return read_inspect(path, document)
     if not isinstance(document, list):
-        raise InputError(f"{path} is not a list of objects.")
+        raise InputError(f"{path} is not a list of objects, a promptfoo result file or an Inspect log.")
     return table_from_objects(str(path), enumerate(document, 1), lambda number: f"{path}, object {number}")

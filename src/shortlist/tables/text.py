@@ -13,6 +13,7 @@ _SAVE_AS_UTF8 = 'Save it as UTF-8 (in Excel, "CSV UTF-8" or xlsx).'
 
 def text_blocks(path: Path) -> Iterator[str]:
     """Runs of whole lines, with every kind of line end as a line feed."""
+    _check_line_count(path)
     lines_before = 0
     try:
         with path.open(encoding="utf-8-sig") as file:
@@ -32,6 +33,14 @@ def text_blocks(path: Path) -> Iterator[str]:
                 yield block
     except UnicodeDecodeError as error:
         raise not_utf8(str(path), error) from None
+
+
+def _check_line_count(path: Path) -> None:
+    """Counting is far quicker than parsing, so an endless file is refused before it fills the memory."""
+    if path.stat().st_size > limits.ROWS:
+        with path.open("rb") as file:
+            lines = sum(block.count(b"\n") for block in iter(lambda: file.read(limits.MIB), b""))
+        limits.check_shape(str(path), lines - 1, 1)
 
 
 def not_utf8(source: str, error: UnicodeDecodeError) -> InputError:

@@ -1,6 +1,7 @@
 """Excel workbooks. Cells are streamed, so one stray cell far from the table costs no memory."""
 
 import datetime
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -12,10 +13,12 @@ import polars as pl
 
 from shortlist.errors import InputError, suggest
 from shortlist.tables import limits
-from shortlist.tables.grid import SAMPLE_ROWS, grid_block, table_from_grid
+from shortlist.tables.grid import JOINT, SAMPLE_ROWS, joined_block, table_from_grid
 from shortlist.tables.table import Table
 
 _BLOCK_ROWS = 10_000
+# How a workbook stores a control character, or the underscore of text that looks like one.
+_ESCAPE = re.compile("_x(00[01][0-9A-F]|005F)_")
 
 
 def read_workbook(path: Path, sheet: str | None = None) -> Table:
@@ -79,19 +82,14 @@ def _rows(path: Path, sheet: Any) -> Iterator[tuple[int, list[str]]]:
 
 def _blocks(rows: Iterator[tuple[int, list[str]]]) -> Iterator[pl.DataFrame]:
     while block := list(islice(rows, _BLOCK_ROWS)):
-        joined = pl.Series(["\0".join(cells) for _, cells in block])
-        yield grid_block(pl.Series([number for number, _ in block]), joined.str.split("\0"))
+        yield joined_block([(number, JOINT.join(cells)) for number, cells in block])
 
 
 def _as_text(value: object) -> str:
     if value is None:
         return ""
     if isinstance(value, str):
-        if "_x" not in value:
-            return value
-        from openpyxl.utils.escape import unescape
-
-        return unescape(value).replace("\0", "")
+        return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), value).replace(JOINT, "")
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):

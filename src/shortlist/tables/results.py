@@ -1,0 +1,68 @@
+"""What the result files of evaluation tools have in common."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from shortlist.errors import InputError
+from shortlist.tables.objects import table_from_objects
+from shortlist.tables.table import Table, tidy_label
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+@dataclass
+class Result:
+    """One evaluation. `labels` has its candidate and item, and `scores` has names that the user chose."""
+
+    place: str
+    labels: dict[str, Any]
+    scores: dict[str, Any]
+    measures: dict[str, Any]
+    error: str | None
+
+
+def results_table(source: str, results: list[Result], notes: list[str]) -> Table:
+    def row(result: Result) -> dict[str, Any]:
+        taken = {*result.labels, *result.measures, "error"}
+        scores = {f"scores.{name}" if name in taken else name: value for name, value in result.scores.items()}
+        # Tools give a failed evaluation a score of 0, which nobody measured.
+        numbers = {} if result.error else scores | result.measures
+        return result.labels | {name: value for name, value in numbers.items() if value is not None}
+
+    rows = (row(result) | {"error": result.error} for result in results)
+    places = [result.place for result in results]
+    table = table_from_objects(source, enumerate(rows), places.__getitem__)
+    return replace(table, notes=notes, candidate_column="candidate", item_column="item", error_column="error")
+
+
+def distinct_names(wanted: Mapping[Key, str]) -> dict[Key, str]:
+    """Number the names that clash, so that two things are never pooled under one."""
+    tidy = {key: tidy_label(name) for key, name in wanted.items()}
+    counts, numbers = Counter(tidy.values()), Counter[str]()
+    names = {}
+    for key, name in tidy.items():
+        names[key] = name
+        while counts[name] > 1 and names[key] in counts:
+            numbers[name] += 1
+            names[key] = f"{name} #{numbers[name]}"
+    return names
+
+
+def one_line(text: object, length: int = 60) -> str:
+    line = " ".join(str(text).split())
+    return line if len(line) <= length else line[: length - 1] + "…"
+
+
+@contextmanager
+def expecting(kind: str, source: object) -> Iterator[None]:
+    """Turn a document of the wrong shape into a refusal."""
+    try:
+        yield
+    except (KeyError, TypeError, AttributeError) as error:
+        cause = (
+            f"the field {error} is missing" if isinstance(error, KeyError) else "a field has the wrong type"
+        )
+        raise InputError(f"{source} is not a whole {kind}: {cause}.") from None

@@ -1,0 +1,160 @@
+import json
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from shortlist.errors import InputError
+from shortlist.tables import read_table
+
+FIXTURES = Path(__file__).parent / "fixtures"
+PROMPTFOO, INSPECT = FIXTURES / "promptfoo/results.json", FIXTURES / "inspect/poor.json"
+
+
+def cells(table, metric):
+    """The values of each candidate on each item, without the lost evaluations."""
+    told, found = table.where(~table.lost), {}
+    for record, value in zip(told.records(), told.numbers(metric), strict=True):
+        found.setdefault((record[table.candidate_column], record[table.item_column]), []).append(value)
+    return found
+
+
+def test_promptfoo_candidates_are_providers_by_prompts_and_repeats_share_an_item():
+    table = read_table(PROMPTFOO)
+    assert sorted(table.labels("candidate").names) == [
+        "adder / polite",
+        "adder / terse",
+        "echo / polite",
+        "echo / terse",
+    ]
+    assert table.labels("item").names == ["small", "test 2", "test 3"]
+    assert cells(table, "cost")["adder / terse", "test 2"] == [0.005, 0.005]
+    assert cells(table, "brief")["echo / terse", "small"] == [1, 1]
+    assert cells(table, "score")["adder / polite", "test 2"] == [0.5, 0.5]
+
+
+def test_promptfoo_errors_are_lost_and_wrong_answers_are_not():
+    table, stats = read_table(PROMPTFOO), json.loads(PROMPTFOO.read_bytes())["results"]["stats"]
+    success = table.where(~table.lost).numbers("success")
+    assert (success.sum(), (success == 0).sum(), table.lost.sum()) == (8, 14, 2)
+    assert (stats["successes"], stats["failures"], stats["errors"]) == (8, 14, 2)
+    lost = table.where(table.lost).records()[0]
+    assert (lost["item"], lost["error"], lost["score"]) == ("test 3", "rate limit reached", "")
+
+
+def test_promptfoo_names_that_clash_are_kept_apart(read):
+    document = json.loads(PROMPTFOO.read_bytes())
+    for row in document["results"]["results"]:
+        row["provider"], row["testCase"]["description"] = {"id": "model"}, "sum"
+        row["namedScores"] = {"cost": 1}
+    table = read(json.dumps(document), "results.json")
+    assert len(table.labels("candidate").names) == 4
+    assert table.labels("item").names == ["sum #1", "sum #2", "sum #3"]
+    assert cells(table, "cost")["model / terse #2", "sum #1"] == [0.003, 0.003]
+    assert cells(table, "scores.cost")["model / terse #2", "sum #1"] == [1, 1]
+
+
+def test_promptfoo_cost_and_latency_that_were_not_measured_are_empty(read):
+    document = json.loads(PROMPTFOO.read_bytes())
+    first, second, *_ = document["results"]["results"]
+    del first["response"]["cost"]
+    second["response"]["cached"] = True
+    table = read(json.dumps(document), "results.json")
+    assert table.empty("cost")[:3].tolist() == [True, True, False]
+    assert table.empty("latency_ms")[:3].tolist() == [False, True, False]
+    assert "--no-cache" in table.notes[0]
+
+
+@pytest.mark.parametrize("path", [INSPECT, FIXTURES / "inspect/logs/poor.eval"])
+def test_an_inspect_log_in_either_format(path):
+    table = read_table(path)
+    assert cells(table, "graded") == {("mockllm/poor", "007"): [0, 1], ("mockllm/poor", "b"): [0]}
+    assert cells(table, "style.length")["mockllm/poor", "b"] == [4]
+    lost = table.where(table.lost)
+    assert [record["error"] for record in lost.records()] == ["RuntimeError('rate limit reached')"]
+    assert lost.place(0) == f"{path}, sample 'b', epoch 2"
+
+
+def test_a_folder_of_inspect_logs_is_joined_on_id():
+    table = read_table(FIXTURES / "inspect/logs")
+    assert table.labels("item").names == ["007", "b"]
+    assert cells(table, "graded")["mockllm/good", "b"] == [1, 0.5]
+    assert (len(table), table.lost.sum(), table.notes) == (8, 1, [])
+
+
+@pytest.fixture
+def second_run():
+    log = json.loads(INSPECT.read_bytes())
+    for sample in log["samples"]:
+        sample["uuid"] += "2"
+    return log
+
+
+def beside_the_first(folder, log):
+    (folder / "1.json").write_bytes(INSPECT.read_bytes())
+    (folder / "2.json").write_text(json.dumps(log))
+    (folder / "logs.json").write_text("{}")
+    return read_table(folder)
+
+
+def test_runs_with_other_settings_are_other_candidates(tmp_path, second_run):
+    second_run["eval"]["model_generate_config"] = {"temperature": 0.5, "max_connections": 3}
+    names = beside_the_first(tmp_path, second_run).labels("candidate").names
+    assert names == ["mockllm/poor", "mockllm/poor (temperature=0.5)"]
+
+
+def test_tasks_on_the_same_samples_are_candidates(tmp_path, second_run):
+    second_run["eval"]["task"] = "stepwise"
+    table = beside_the_first(tmp_path, second_run)
+    assert table.labels("candidate").names == ["mockllm/poor / sums", "mockllm/poor / stepwise"]
+    assert table.labels("item").names == ["007", "b"]
+
+
+def test_tasks_on_other_samples_share_no_item(tmp_path, second_run):
+    second_run["eval"]["task"] = "capitals"
+    for sample in second_run["samples"]:
+        sample["input"] = f"The capital of {sample['id']}?"
+    table = beside_the_first(tmp_path, second_run)
+    assert table.labels("candidate").names == ["mockllm/poor"]
+    assert table.labels("item").names == ["sums/007", "sums/b", "capitals/007", "capitals/b"]
+
+
+def test_a_retry_counts_copied_samples_once_and_keeps_the_loss(tmp_path):
+    retry = json.loads(INSPECT.read_bytes())
+    retry["samples"][-1] |= {"uuid": "new", "error": None, "scores": {"graded": {"value": "C"}}}
+    table = beside_the_first(tmp_path, retry)
+    assert (len(table), table.lost.sum()) == (5, 1)
+
+
+def test_unscored_samples_are_lost_and_usage_is_summed(read, second_run):
+    first, second, *_ = second_run["samples"]
+    first["scores"] = {"graded": {"value": float("nan")}}
+    second["model_usage"] = {name: {"total_tokens": 5, "total_cost": 0.25} for name in "ab"}
+    records = read(json.dumps(second_run), "log.json").records()
+    assert (records[0]["error"], records[1]["tokens"], records[1]["cost"]) == ("not scored", "10", "0.5")
+
+
+def test_a_killed_run_is_read_from_its_journal(tmp_path, second_run):
+    with zipfile.ZipFile(tmp_path / "a.eval", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("_journal/start.json", json.dumps({"eval": second_run["eval"]}))
+        archive.writestr("_journal/summaries/1.json", json.dumps(second_run["samples"][:2]))
+    table = read_table(tmp_path / "a.eval")
+    assert len(table) == 2
+    assert "did not finish" in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (
+            '{"results": {"results": [{}]}}',
+            "not a whole promptfoo result file: the field 'testIdx' is missing",
+        ),
+        ('{"results": {"results": [1]}}', "wrong type"),
+        ('{"results": {"results": []}}', "has no rows"),
+        ('{"eval": {"task": "t"}}', "not a whole Inspect log: the field 'model' is missing"),
+    ],
+)
+def test_a_result_file_of_the_wrong_shape_is_refused(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content, "results.json")
