@@ -1,0 +1,27 @@
+"""The table of commands, and what each kind of error means for the exit status."""
+
+import sys
+
+import typer
+
+from shortlist.errors import EvaluationError, ShortlistError
+from shortlist.views.terminal import plain
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+@app.callback()
+def shortlist() -> None:
+    """Choose among noisy, costly candidates with few evaluations and a proven answer.
+
+    Exit status: 0 for an answer, proven or not; 1 for a failed evaluator; 2 for bad input; 130 after Ctrl-C.
+    """
+
+
+def main() -> None:
+    try:
+        app(prog_name="shortlist")
+    except ShortlistError as error:
+        lines = (plain(line).plain for line in str(error).splitlines())
+        print("error:", "\n".join(lines), file=sys.stderr)
+        sys.exit(1 if isinstance(error, EvaluationError) else 2)
