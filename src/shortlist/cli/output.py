@@ -1,23 +1,62 @@
 """How every command hands over an answer."""
 
 import json
+import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich.console import Console
+
+from shortlist.errors import InputError
+from shortlist.views.sheet import answer_columns
+from shortlist.views.terminal import print_view
 
 if TYPE_CHECKING:
     from shortlist.answer.answer import Answer
 
+
+def _writable(path: Path | None) -> Path | None:
+    """Refuses a bad place for the table before any evaluation is paid for."""
+    if path is None:
+        return None
+    from shortlist.tables.writing import check_format
+
+    check_format(path)
+    if path.is_dir() or not os.access(path.parent, os.W_OK) or not path.parent.is_dir():
+        raise InputError(f"{path} cannot be written: it must be a file in a folder that exists and can be written to.")
+    return path
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+Output = Annotated[
+    Path | None,
+    typer.Option(
+        "--output",
+        metavar="FILE",
+        callback=_writable,
+        help="Also write every candidate's row to a .csv, .tsv, .xlsx, .parquet or .jsonl file.",
+    ),
+]
+
+
+def keep_input(source: Path, *outputs: Path | None) -> None:
+    """Refuses to write over the file that a command reads."""
+    for output in outputs:
+        if output and output.exists() and source.exists() and output.samefile(source):
+            raise InputError(f"{output} is the file being read. Choose another name for the output.")
 
 
 def print_json(data: Any) -> None:
     print(json.dumps(data, allow_nan=False))
 
 
-def show(answer: "Answer", as_json: bool) -> None:
+def show(answer: "Answer", as_json: bool, output: Path | None = None) -> None:
+    """Prints first, so that a failed write does not cost the answer."""
     if as_json:
         print_json(answer.to_dict())
     else:
-        Console().print(answer)
+        print_view(answer)
+    if output:
+        from shortlist.tables import write_table
+
+        write_table(output, answer_columns(answer.to_dict()))

@@ -22,9 +22,8 @@ def write_table(path: str | os.PathLike[str], columns: Mapping[str, Sequence[Any
     numbers: text that looks like one is kept from being read as one by a spreadsheet.
     """
     path = Path(path)
-    write = _WRITERS.get(path.suffix.lower())
-    if write is None:
-        raise InputError(f"{path} must end in one of {', '.join(_WRITERS)}, which sets its format.")
+    check_format(path)
+    write = _WRITERS[path.suffix.lower()]
     if len({len(values) for values in columns.values()}) != 1:
         raise InputError(f"{path} needs at least one column, and columns of equal length.")
     frame = pl.DataFrame({name: _series(values) for name, values in columns.items()})
@@ -32,6 +31,11 @@ def write_table(path: str | os.PathLike[str], columns: Mapping[str, Sequence[Any
         _replace(Path(os.path.realpath(path)), partial(write, frame))
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror or error}.") from None
+
+
+def check_format(path: Path) -> None:
+    if path.suffix.lower() not in _WRITERS:
+        raise InputError(f"{path} must end in one of {', '.join(_WRITERS)}, which sets its format.")
 
 
 def _series(values: Sequence[Any] | np.ndarray) -> pl.Series:

@@ -32,6 +32,15 @@ def as_text(view: RenderableType) -> str:
     return "\n".join(line.rstrip() for line in capture.get().splitlines())
 
 
+def print_view(view: RenderableType) -> None:
+    """In colour on a terminal, and as plain lines in a pipe or a file."""
+    console = Console()
+    if console.is_terminal:
+        console.print(view)
+    else:
+        print(as_text(view))
+
+
 def answer_view(answer: Mapping[str, Any]) -> RenderableType:
     parts: list[RenderableType] = [plain(answer["summary"], "bold")]
     if answer["candidates"]:
