@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from shortlist.engine.jit import pinned
 from shortlist.engine.method import DONE, Findings
 from shortlist.engine.methods import load_method
 from shortlist.engine.steps import simulate, step
@@ -29,7 +30,8 @@ class Engine:
         self.folded = 0
         self._next_note = 8
         self._metrics = np.zeros(len(problem.metrics))
-        self.choice: int = step(self.state, STARTED, 0, 0, self._metrics)
+        self._step = pinned(step, self.state, STARTED, 0, 0, self._metrics)
+        self.choice: int = self._step(self.state, STARTED, 0, 0, self._metrics)
 
     @property
     def tally(self) -> Tally:
@@ -41,7 +43,7 @@ class Engine:
 
     def issue(self, candidate: int) -> int:
         """Counts a new ticket, usually for `choice`, and returns its position in the order asked."""
-        self.choice = step(self.state, ISSUED, candidate, self.issued, self._metrics)
+        self.choice = self._step(self.state, ISSUED, candidate, self.issued, self._metrics)
         self.issued += 1
         return self.issued - 1
 
@@ -49,7 +51,7 @@ class Engine:
         """Records the outcome of a ticket. `values` has one number for each metric, unless it is lost."""
         if values is not None:
             self._metrics[:] = values
-        self.choice = step(self.state, events, candidate, position, self._metrics)
+        self.choice = self._step(self.state, events, candidate, position, self._metrics)
         if events & (FOLDED | LATE) == FOLDED:
             self.folded += 1
             if self.folded >= self._next_note:

@@ -49,6 +49,14 @@ def interface(default: Callable[..., Any]) -> Any:
     return generic
 
 
+def pinned(compiled: Function, *arguments: Any) -> Function:
+    """A kernel for arguments of exactly these types. It skips the type check, which costs ten times the call."""
+    dispatcher: Any = compiled
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return compiled
+    return dispatcher.compile(tuple(numba.typeof(argument) for argument in arguments))
+
+
 def record_type(**fields: Any) -> np.dtype:
     return np.dtype(list(fields.items()), align=True)
 
