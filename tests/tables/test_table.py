@@ -55,9 +55,7 @@ def test_no_rows_give_empty_columns(read):
 def test_names_that_look_alike_stay_apart_with_a_note(read, other):
     table = read(f"gene\ndl\n{other}\n")
     assert table.labels("gene").names == ["dl", other]
-    assert table.notes == [
-        f"log.csv, column 'gene': 'dl' and '{other}' look alike, and count as different names."
-    ]
+    assert table.notes == [f"log.csv, column 'gene': 'dl' and '{other}' look alike, and count as different names."]
 
 
 def test_a_name_from_elsewhere_can_be_matched(read):

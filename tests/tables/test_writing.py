@@ -34,9 +34,7 @@ SUFFIXES = [".csv", ".tsv", ".xlsx", ".parquet", ".jsonl"]
 def test_what_is_written_is_read_back(tmp_path, suffix):
     path, count = tmp_path / f"sheet[1]{suffix}", len(NAMES)
     scores = [-0.125, None, float("nan"), np.float64(1.234), 1e-12] + [3] * (count - 5)
-    write_table(
-        path, {"ticket": np.arange(count), "=name": NAMES, "score": scores, "to fill": [None] * count}
-    )
+    write_table(path, {"ticket": np.arange(count), "=name": NAMES, "score": scores, "to fill": [None] * count})
     table = read_table(path)
     assert table.columns == ["ticket", "=name", "score", "to fill"]
     assert table.labels("=name").names == NAMES
@@ -112,3 +110,11 @@ def test_columns_without_rows_can_be_written(tmp_path, suffix):
 def test_a_bad_request_is_refused(tmp_path, name, columns, message):
     with pytest.raises(InputError, match=message):
         write_table(tmp_path / name, columns)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_column_name_is_never_a_pattern(tmp_path, suffix):
+    write_table(tmp_path / f"a{suffix}", {"*": ["x"], "^a.*$": [2], "ab": ["y"], "position": [4]})
+    table = read_table(tmp_path / f"a{suffix}")
+    assert table.records() == [{"*": "x", "^a.*$": "2", "ab": "y", "position": "4"}]
+    assert (table.labels("*").names, table.numbers("^a.*$").tolist()) == (["x"], [2])

@@ -96,4 +96,6 @@ def _split_quoted(
 
 
 def _unguarded(rows: pl.DataFrame) -> pl.DataFrame:
+    if not rows["cells"].list.join("").str.contains_any(["'", '="']).any():
+        return rows
     return rows.with_columns(pl.col("cells").list.eval(unguard(pl.element())))

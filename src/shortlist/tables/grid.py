@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, repeat
 from statistics import median_low
 
 import polars as pl
 
 from shortlist.errors import InputError
 from shortlist.tables import limits
-from shortlist.tables.columns import Columns, column_names
+from shortlist.tables.columns import Columns, by_name
 from shortlist.tables.table import SPACES, Table, excerpt
 from shortlist.tables.totals import without_totals
 
@@ -54,19 +54,18 @@ def table_from_grid(source: str, unit: str, blocks: Iterator[pl.DataFrame], ragg
                 f"{describe(position)} has {len(found)} cell{'s' * (len(found) != 1)}, but the header on "
                 f"{unit} {header_position} has {len(header)}. The {unit} starts with {excerpt(found[0])}."
             )
-        columns.add(_spread(block, header))
+        spread = _spread(block, header)
+        columns.add(spread["position"], spread.drop("position"))
     cells, positions = columns.finish()
 
-    headings = dict(enumerate(header))
-    used = {
-        column.name: headings.get(int(column.name), "")
-        for column in cells
-        if headings.get(int(column.name)) or column.null_count() < len(column)
-    }
-    names = column_names(describe(header_position), {int(key) + 1: name for key, name in used.items()})
-    cells = pl.DataFrame([cells[key].alias(name) for key, name in zip(used, names, strict=True)])
+    used = [
+        (number, heading, column)
+        for number, (heading, column) in enumerate(zip(chain(header, repeat("")), cells, strict=False), 1)
+        if heading or column.null_count() < len(column)
+    ]
+    named = by_name(describe(header_position), used)
     notes = [f"{describe(header_position)} is the header, and the text above it is skipped."] if above else []
-    return without_totals(Table(source, cells, positions, describe, notes))
+    return without_totals(Table(source, named, positions, describe, notes))
 
 
 def _filled_rows(source: str, block: pl.DataFrame) -> pl.DataFrame:

@@ -89,9 +89,7 @@ def _log(path: Path, document: dict[str, Any]) -> _Log:
         run, status = document["eval"], document.get("status", "started")
         log = _Log(str(run["task"]), str(run["model"]), _settings(document), {}, {}, [])
         if status != "success":
-            log.notes.append(
-                f"{path}: the run did not finish (its status is {status!r}), so samples may be missing."
-            )
+            log.notes.append(f"{path}: the run did not finish (its status is {status!r}), so samples may be missing.")
         for sample in document.get("samples") or []:
             item, epoch = str(sample["id"]), sample["epoch"]
             log.questions[item] = _question(sample)
@@ -192,9 +190,7 @@ def _candidates(logs: list[_Log], tasks_compete: bool) -> list[str]:
             if any(rival.get(name) != value for rival in rivals)
         }
         base = f"{log.model} / {log.task}" if tasks_compete else log.model
-        shown = ", ".join(
-            f"{name}={one_line(value, 30)}" for name, value in differing.items() if name != "plan"
-        )
+        shown = ", ".join(f"{name}={one_line(value, 30)}" for name, value in differing.items() if name != "plan")
         keys.append((base, tuple(differing.items())))
         wanted[keys[-1]] = f"{base} ({shown})" if shown else base
     names = distinct_names(wanted)

@@ -4,6 +4,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from shortlist.tables.distinct import distinct_cells
+
 _TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _PLAIN_CHARACTERS = {
     **dict(zip("０１２３４５６７８９．，％＋", "0123456789.,%+", strict=True)),
@@ -27,13 +29,11 @@ def parse_numbers(cells: pl.Series, semicolons: bool = False) -> NDArray[np.floa
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
         numbers = cells.cast(pl.Float64)
     elif cells.dtype == pl.Categorical:
-        first_rows = cells.arg_unique().sort()
-        spellings = cells.gather(first_rows)
+        spellings, codes = distinct_cells(cells)
         try:
-            parsed = _parse_text(spellings.cast(pl.String), semicolons)
+            numbers = _parse_text(spellings.cast(pl.String), semicolons).gather(codes)
         except BadNumber as bad:
-            raise BadNumber(first_rows[bad.row], bad.reason) from None
-        numbers = cells.replace_strict(spellings, parsed, return_dtype=pl.Float64)
+            raise BadNumber(int(np.argmax(codes == bad.row)), bad.reason) from None
     else:
         numbers = _parse_text(cells.cast(pl.String), semicolons)
     _refuse(~numbers.is_finite(), "is not a finite number.")

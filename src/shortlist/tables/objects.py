@@ -10,7 +10,7 @@ import polars as pl
 
 from shortlist.errors import InputError
 from shortlist.tables import limits
-from shortlist.tables.columns import Columns, column_names
+from shortlist.tables.columns import Columns, by_name
 from shortlist.tables.table import Table, excerpt
 from shortlist.tables.text import not_utf8, text_blocks
 
@@ -70,19 +70,21 @@ def table_from_objects(source: str, rows: Iterable[tuple[int, Any]], describe: C
                     limits.check_shape(source, 0, len(cells))
         if not positions:
             break
-        indexes = range(len(positions))
         try:
-            # The dot keeps a key apart from the column of positions.
-            block = {f".{key}": list(map(values.get, indexes)) for key, values in cells.items()}
-            frame = pl.DataFrame(block, schema=dict.fromkeys(block, pl.String))
+            columns.add(pl.Series(positions, dtype=pl.UInt32), _as_columns(cells, len(positions)))
         except (UnicodeEncodeError, TypeError):
             raise InputError(
                 f"{describe(positions[0])} or a later one holds half of a Unicode surrogate pair."
             ) from None
-        columns.add(frame.insert_column(0, pl.Series("position", positions, dtype=pl.UInt32)))
     frame, all_positions = columns.finish()
-    frame.columns = column_names(source, {number: key[1:] for number, key in enumerate(frame.columns, 1)})
-    return Table(source, frame, all_positions, describe)
+    named = by_name(source, ((number, each.name[1:], each) for number, each in enumerate(frame, 1)))
+    return Table(source, named, all_positions, describe)
+
+
+def _as_columns(cells: dict[str, dict[int, str]], rows: int) -> Iterator[pl.Series]:
+    for key, by_row in cells.items():
+        # The dot keeps Polars from taking a key for a pattern.
+        yield pl.Series(f".{key}", list(map(by_row.get, range(rows))), dtype=pl.String)
 
 
 def _flatten(row: dict[str, Any], prefix: str, index: int, cells: dict[str, dict[int, str]], depth: int) -> None:

@@ -36,6 +36,8 @@ def read_table(path: str | os.PathLike[str], *, sheet: str | None = None) -> Tab
 
 def _read(path: Path, sheet: str | None) -> Table:
     suffix = path.suffix.lower()
+    if "\0" in str(path):
+        raise InputError(f"{str(path)!r} is not a path.")
     if path.is_dir():
         return read_inspect_folder(path)
     limits.check_bytes(str(path), path.stat().st_size, limits.FILE_BYTES)

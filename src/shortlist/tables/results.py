@@ -62,7 +62,5 @@ def expecting(kind: str, source: object) -> Iterator[None]:
     try:
         yield
     except (KeyError, TypeError, AttributeError) as error:
-        cause = (
-            f"the field {error} is missing" if isinstance(error, KeyError) else "a field has the wrong type"
-        )
+        cause = f"the field {error} is missing" if isinstance(error, KeyError) else "a field has the wrong type"
         raise InputError(f"{source} is not a whole {kind}: {cause}.") from None

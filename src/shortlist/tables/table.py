@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from shortlist.errors import InputError, suggest
+from shortlist.tables.distinct import distinct_cells
 from shortlist.tables.numbers import BadNumber, parse_numbers
 
 # Spaces of every kind, with the invisible ones that copying and pasting leaves behind.
@@ -39,7 +40,8 @@ class Table:
     """Named columns, and the place in the file that each row came from. Rows count from 0."""
 
     source: str
-    _cells: pl.DataFrame
+    # Polars takes a name such as * for a pattern, so no series carries the name that the user gave it.
+    _cells: dict[str, pl.Series]
     _positions: NDArray[np.integer]
     _describe: Callable[[int], str]
     notes: list[str] = field(default_factory=list)
@@ -50,7 +52,7 @@ class Table:
     _semicolons: bool = False
 
     def __len__(self) -> int:
-        return self._cells.height
+        return len(self._positions)
 
     def __repr__(self) -> str:
         return f"<Table {self.source}: {len(self):,} rows of {self.columns}>"
@@ -60,7 +62,7 @@ class Table:
 
     @property
     def columns(self) -> list[str]:
-        return self._cells.columns
+        return list(self._cells)
 
     @property
     def lost(self) -> NDArray[np.bool_]:
@@ -86,7 +88,9 @@ class Table:
         """The rows that a mask keeps, with their places. The two tables share their notes."""
         if keep.all():
             return self
-        return replace(self, _cells=self._cells.filter(keep), _positions=self._positions[keep])
+        mask = pl.Series(keep)
+        kept = {name: cells.filter(mask) for name, cells in self._cells.items()}
+        return replace(self, _cells=kept, _positions=self._positions[keep])
 
     def empty(self, column: str) -> NDArray[np.bool_]:
         """A mask of the rows with nothing in this column."""
@@ -95,14 +99,11 @@ class Table:
     def labels(self, column: str, *, allow_empty: bool = False) -> Labels:
         """A column as text. An empty cell is refused, or with `allow_empty` has the name ""."""
         cells = self._column(column, allow_empty)
-        first_rows = cells.arg_unique().sort()
-        spellings = cells.gather(first_rows)
-        tidy = _as_text(spellings)
-        names = tidy.unique(maintain_order=True)
-        code_of_spelling = tidy.cast(pl.Enum(names)).to_physical().cast(pl.Int32)
-        self._note_lookalikes(cells.name, names)
-        codes = cells.replace_strict(spellings, code_of_spelling, return_dtype=pl.Int32)
-        return Labels(names.to_list(), codes.to_numpy(writable=True))
+        spellings, codes = distinct_cells(cells)
+        # Spellings that differ only in spaces or accents become one name.
+        names, name_codes = distinct_cells(_as_text(spellings))
+        self._note_lookalikes(self.find(column), names)
+        return Labels(names.to_list(), name_codes[codes])
 
     def numbers(self, column: str, *, allow_empty: bool = False) -> NDArray[np.float64]:
         """A column as finite numbers. An empty cell is refused, or with `allow_empty` is NaN."""
@@ -110,26 +111,28 @@ class Table:
         try:
             return parse_numbers(cells, self._semicolons)
         except BadNumber as bad:
-            raise InputError(
-                f"{self.place(bad.row)}, column {cells.name!r}: {excerpt(cells[bad.row])} {bad.reason}"
-            ) from None
+            raise InputError(f"{self._cell_place(bad.row, column)}: {excerpt(cells[bad.row])} {bad.reason}") from None
 
     def records(self) -> list[dict[str, str]]:
         """Each row as text by column name, with "" for an empty cell. For small tables."""
-        return pl.DataFrame([_as_text(cells) for cells in self._cells]).to_dicts()
+        texts = [_as_text(cells).to_list() for cells in self._cells.values()]
+        return [dict(zip(self._cells, row, strict=True)) for row in zip(*texts, strict=True)]
+
+    def _cell_place(self, row: int, column: str) -> str:
+        return f"{self.place(row)}, column {self.find(column)!r}"
 
     def _matches(self, column: str) -> list[str]:
-        if column in self.columns:
+        if column in self._cells:
             return [column]
         return [name for name in self.columns if _folded(name) == _folded(column)]
 
     def _column(self, column: str, allow_empty: bool = True) -> pl.Series:
-        cells = self._cells.get_column(self.find(column))
+        cells = self._cells[self.find(column)]
         if not allow_empty and cells.has_nulls():
             count = cells.null_count()
             others = f", like {count - 1:,} more in that column" if count > 1 else ""
             row = cells.is_null().arg_true()[0]
-            raise InputError(f"{self.place(row)}, column {cells.name!r}: the cell is empty{others}.")
+            raise InputError(f"{self._cell_place(row, column)}: the cell is empty{others}.")
         return cells
 
     def _note_lookalikes(self, column: str, names: pl.Series) -> None:

@@ -102,8 +102,10 @@ def _as_text(value: object) -> str:
 def write_workbook(frame: pl.DataFrame, file: IO[bytes]) -> None:
     import xlsxwriter
 
-    longest = frame.select(pl.col(pl.String).str.len_chars().max().fill_null(0))
-    if frame.height >= limits.SHEET_ROWS or any(each[0] > limits.SHEET_CELL_CHARACTERS for each in longest):
+    longest = [
+        max(map(len, each.alias("").drop_nulls()), default=0) if each.dtype == pl.String else 0 for each in frame
+    ]
+    if frame.height >= limits.SHEET_ROWS or max(longest) > limits.SHEET_CELL_CHARACTERS:
         raise InputError(
             f"An xlsx sheet holds at most {limits.SHEET_ROWS - 1:,} rows, and "
             f"{limits.SHEET_CELL_CHARACTERS:,} characters in a cell. Write CSV or Parquet instead."
@@ -114,7 +116,7 @@ def write_workbook(frame: pl.DataFrame, file: IO[bytes]) -> None:
         text, heading = book.add_format({"num_format": "@"}), book.add_format({"bold": True})
         sheet.freeze_panes(1, 0)
         for index, name in enumerate(frame.columns):
-            width = max(len(name), longest[name][0] if name in longest else 0, 10)
+            width = max(len(name), longest[index], 10)
             sheet.set_column(index, index, min(width, 60) + 2)
             sheet.write_string(0, index, name, heading)
         for row, values in enumerate(frame.iter_rows(), 1):

@@ -68,7 +68,8 @@ def _write_delimited(frame: pl.DataFrame, file: IO[bytes], separator: str) -> No
     # Every separator that a spreadsheet might split on calls for quotes, not only the one in use.
     quoted = text.str.replace_all('"', '""', literal=True).str.replace(r'(?s)^(.*[,;|\t\r\n"].*)$', '"${1}"')
     header = pl.DataFrame({str(index): [name] for index, name in enumerate(frame.columns)})
-    for part in (header, frame):
+    body = pl.DataFrame({str(index): column for index, column in enumerate(frame)})
+    for part in (header, body):
         # Without the byte-order mark, Excel reads the file in a local encoding.
         part.with_columns(quoted).write_csv(
             file, separator=separator, include_header=False, include_bom=part is header, quote_style="never"
