@@ -11,6 +11,9 @@ from shortlist.question.problem import Problem
 METHODS = {
     ("best", "default"): "best",
     ("best", "uniform"): "best",
+    ("best", "tf-lucb-c"): "papers.top_feasible",
+    ("best", "tf-ae-c"): "papers.top_feasible",
+    ("best", "ffaf-c"): "papers.top_feasible",
 }
 
 
