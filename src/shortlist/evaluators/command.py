@@ -1,0 +1,113 @@
+"""A program that is run once for each evaluation, with no shell, and prints its result as JSON."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from shortlist.errors import EvaluationError, InputError, suggest
+from shortlist.evaluators.process import run_process
+from shortlist.question import checks
+from shortlist.study.tickets import Ticket
+
+DEFAULT_TIMEOUT = 600.0
+
+_FIELDS = (*Ticket._fields, "python")
+_PLACEHOLDER = re.compile(r"\{(" + "|".join(_FIELDS) + r")\}")
+_WHOLE_PLACEHOLDER = re.compile(r"(?:--?[\w-]+=)?\{([A-Za-z_]+)\}")
+_SHELL_OPERATORS = {"|", "||", "&&", ">", ">>", "<", "2>", "2>&1"}
+# Programs that run one of their arguments as code, and the option that comes before it.
+_CODE_OPTIONS = {
+    r"(ba|da|z|k|fi)?sh|\{python\}|python[\d.]*": r"-[a-zA-Z]*c",
+    r"node|perl|ruby|rscript": r"-e|--eval",
+    r"cmd|powershell|pwsh": r"(?i)/c|-c|-command",
+}
+
+
+class Command:
+    """An evaluator for `Study.run`. In each argument, {candidate}, {item}, {id} and {draw} stand for the ticket's.
+
+    The ticket is also JSON on standard input, and in the variables SHORTLIST_CANDIDATE and so on.
+    """
+
+    def __init__(
+        self, command: str | Sequence[str], timeout: float = DEFAULT_TIMEOUT, folder: str | os.PathLike[str] = "."
+    ) -> None:
+        self.arguments = _split(command) if isinstance(command, str) else list(map(os.fspath, command))
+        self.timeout = checks.number(timeout, "timeout", at_least=0.001)
+        self.folder = Path(folder).absolute()
+        if not self.arguments:
+            raise InputError("The evaluator's command is empty.")
+        _check_placeholders(self.arguments)
+
+    def check_program(self) -> None:
+        """Refuses a program that this machine lacks, so that the mistake costs no ticket."""
+        program = self.arguments[0]
+        if _PLACEHOLDER.search(program) or shutil.which(self._located(program)):
+            return
+        if (self.folder / program).is_file():
+            raise InputError(f"The evaluator {program!r} must be executable, and be written with its folder, as in ./x")
+        raise InputError(f"The evaluator's program {program!r} cannot be found.")
+
+    async def __call__(self, ticket: Ticket) -> Any:
+        fields = {name: "" if value is None else str(value) for name, value in ticket._asdict().items()}
+        variables = {f"SHORTLIST_{name.upper()}": value for name, value in fields.items()}
+        fields["python"] = sys.executable
+        # One pass, so that a name which looks like a placeholder stays a name.
+        program, *rest = (_PLACEHOLDER.sub(lambda match: fields[match[1]], text) for text in self.arguments)
+        output = await run_process(
+            [self._located(program), *rest],
+            json.dumps(ticket._asdict()).encode() + b"\n",
+            self.timeout,
+            folder=self.folder,
+            variables=variables,
+        )
+        return _read_result(output)
+
+    def _located(self, program: str) -> str:
+        return str(self.folder / program) if os.path.dirname(program) else program
+
+
+def _split(command: str) -> list[str]:
+    try:
+        arguments = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
+    except ValueError as error:
+        raise InputError(f"The evaluator's command cannot be split into arguments: {error}.") from None
+    if operators := _SHELL_OPERATORS.intersection(arguments):
+        raise InputError(f"The evaluator's command is run with no shell, so {min(operators)!r} needs a script.")
+    return arguments
+
+
+def _check_placeholders(arguments: list[str]) -> None:
+    code_options: list[str] = []
+    for previous, text in zip(["", *arguments], arguments, strict=False):
+        if (match := _WHOLE_PLACEHOLDER.fullmatch(text)) and match[1] not in _FIELDS:
+            raise InputError(f"The evaluator's command has the unknown {{{match[1]}}}. {suggest(match[1], _FIELDS)}")
+        name = re.search(r"\{(candidate|item)\}", text)
+        if name and any(re.fullmatch(option, previous) for option in code_options):
+            raise InputError(
+                f"The evaluator's command has {name[0]} inside code, where a name could be run. "
+                f"Pass it as an argument of its own, or read the variable SHORTLIST_{name[1].upper()}."
+            )
+        program = os.path.basename(text).lower().removesuffix(".exe")
+        if found := [option for pattern, option in _CODE_OPTIONS.items() if re.fullmatch(pattern, program)]:
+            code_options = found
+        elif not text.startswith(("-", "/")):
+            code_options = []  # A script or its code: the options after it are its own.
+
+
+def _read_result(output: str) -> Any:
+    """The whole output, or else its last line, so that a program may log before it answers."""
+    if not (output := output.strip()):
+        raise EvaluationError("the command printed nothing, and must print its result as JSON.")
+    last_line = output.rpartition("\n")[2]
+    for text in (output, last_line):
+        with suppress(ValueError, RecursionError):
+            return json.loads(text)
+    raise EvaluationError(f"the command must print its result as JSON, and its last line is {last_line!r:.200}.")

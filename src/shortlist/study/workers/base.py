@@ -1,0 +1,37 @@
+"""What the runner needs from any kind of workers."""
+
+from abc import ABC, abstractmethod
+from concurrent.futures import Future
+from queue import SimpleQueue
+from typing import Any
+
+from shortlist.study.tickets import Ticket
+from shortlist.study.workers.task import Evaluate, Failure
+
+
+class Workers(ABC):
+    def __init__(self, evaluate: Evaluate, count: int) -> None:
+        self.evaluate = evaluate
+        self.count = count
+        # Each ticket started comes back here with its result or `Failure`. None only wakes the reader.
+        self.outcomes: SimpleQueue[tuple[Ticket, Any] | None] = SimpleQueue()
+
+    def capacity(self) -> int:
+        """How many evaluations to keep going at once."""
+        return self.count
+
+    @abstractmethod
+    def start(self, ticket: Ticket) -> None: ...
+
+    def break_off(self) -> None:  # noqa: B027
+        """Called in a signal handler, to get the runner's thread back from an evaluator."""
+
+    def close(self) -> None:  # noqa: B027
+        """Ends the evaluations still going, where that can be done."""
+
+    def _report(self, ticket: Ticket, future: Future) -> None:
+        try:
+            outcome = future.result()
+        except BaseException as error:
+            outcome = Failure.of(error)
+        self.outcomes.put((ticket, outcome))

@@ -1,0 +1,92 @@
+"""One evaluation, as a worker makes it. A failure comes back as a value, so that it can cross any boundary."""
+
+import asyncio
+import inspect
+import os
+import threading
+import traceback
+from collections.abc import Awaitable, Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from shortlist.errors import EvaluationError
+from shortlist.study.tickets import Ticket
+
+Evaluate = Callable[[Ticket], Any]
+
+_CAUSE_CHARACTERS = 2_000
+_PACKAGE = str(Path(__file__).parents[2])
+_LIBRARIES = (_PACKAGE, os.path.dirname(os.__file__), "<")
+
+
+class Failure(NamedTuple):
+    cause: str
+    error: BaseException
+    fatal: bool = False  # No later evaluation can succeed, so `on_error` has no say in going on.
+
+    @classmethod
+    def of(cls, error: BaseException, fatal: bool = False) -> "Failure":
+        return cls(describe_error(error), error, fatal)
+
+
+def describe_error(error: BaseException) -> str:
+    """What went wrong, and the last line of the user's own code that it passed through."""
+    if isinstance(error, EvaluationError):
+        return str(error)
+    text = f"{type(error).__name__}: {error}"[:_CAUSE_CHARACTERS].removesuffix(": ")
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        file = frame.f_code.co_filename
+        if not file.startswith(_LIBRARIES) and "-packages" not in file:
+            return f"{text} ({Path(file).name}, line {line})"
+    return text
+
+
+def is_async(evaluate: Evaluate) -> bool:
+    return inspect.iscoroutinefunction(evaluate) or inspect.iscoroutinefunction(type(evaluate).__call__)
+
+
+def attempt(evaluate: Evaluate, ticket: Ticket, loop: asyncio.AbstractEventLoop | None = None) -> Any:
+    """The result, or a `Failure`. An awaitable result is awaited on `loop`, which another thread runs."""
+    try:
+        result = evaluate(ticket)
+        if type(result) is dict or not inspect.isawaitable(result):
+            return result
+        future = asyncio.run_coroutine_threadsafe(attempt_async(lambda _: result, ticket), loop or background_loop())
+        try:
+            return future.result()
+        finally:
+            future.cancel()
+    except BaseException as error:
+        return Failure.of(error)
+
+
+async def attempt_async(evaluate: Callable[[Ticket], Awaitable[Any]], ticket: Ticket) -> Any:
+    try:
+        return await evaluate(ticket)
+    except BaseException as error:  # SystemExit would stop the loop, and every other evaluation with it.
+        return Failure.of(error)
+
+
+def attempt_elsewhere(evaluate: Evaluate, ticket: Ticket) -> Any:
+    """`attempt` for another process. Many exceptions cannot be unpickled, so only their text goes back."""
+    outcome = attempt(evaluate, ticket)
+    if not isinstance(outcome, Failure) or type(outcome.error) is KeyboardInterrupt:
+        return outcome
+    return outcome._replace(error=EvaluationError("".join(traceback.format_exception(outcome.error))))
+
+
+def background_loop() -> asyncio.AbstractEventLoop:
+    """One loop for the life of the process, because an evaluator's clients stay bound to the first they meet."""
+    with _starting:
+        return _loop_of(os.getpid())
+
+
+_starting = threading.Lock()
+
+
+@cache
+def _loop_of(process: int) -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="shortlist-loop", daemon=True).start()
+    return loop

@@ -1,0 +1,122 @@
+"""Reads and checks a study file. Its paths are relative to its own folder."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from shortlist.errors import InputError
+from shortlist.evaluators import Command, load_function
+from shortlist.evaluators.command import DEFAULT_TIMEOUT
+from shortlist.question import checks
+from shortlist.question.problem import Problem
+from shortlist.question.spec import ProblemSpec, Spec, read_spec
+from shortlist.study.workers.task import Evaluate
+from shortlist.studyfile.names import NamesSpec
+
+MAX_BYTES = 16 * 2**20
+# The parser's time grows with the square of a key's depth.
+_DEEP_KEY = re.compile(r"""^[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){100}""", re.MULTILINE)
+
+
+class EvaluatorSpec(Spec):
+    function: str | None = None
+    command: list[str] | str | None = None
+    timeout: float | None = None
+
+
+class StudyFileSpec(ProblemSpec):
+    evaluator: EvaluatorSpec | None = None
+    budget: int | float | None = None
+    workers: int | None = None
+    on_error: str | dict[str, float | bool] = "stop"
+
+
+class StudyFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.folder = path.absolute().parent
+        data = _read_toml(path)
+        _check_placement(data, path)
+        for key in ("candidates", "items"):
+            if isinstance(source := data.get(key), str):
+                source = {"glob" if re.search(r"[*?]", source) else "file": source}
+            if isinstance(source, dict):
+                names = read_spec(NamesSpec, source, f"{path}, {key}")
+                with _naming(f"{path}, {key}"):
+                    data[key] = names.read(path.parent)
+        self.spec = read_spec(StudyFileSpec, data, str(path))
+        with _naming(path):
+            self.arguments = self.spec.arguments()
+            self.problem = Problem(**self.arguments)
+
+    def evaluator(self, runs_here: bool = True) -> Evaluate:
+        spec = self.spec.evaluator or EvaluatorSpec()
+        with _naming(self.path):
+            if spec.timeout is not None:
+                checks.number(spec.timeout, "timeout", at_least=0.001)
+            if spec.function is not None and spec.command is None:
+                return load_function(spec.function, self.folder, spec.timeout)
+            if spec.command is None or spec.function is not None:
+                raise InputError('[evaluator] needs either function = "file.py:name" or command = ["program", ...].')
+            command = Command(spec.command, spec.timeout or DEFAULT_TIMEOUT, self.folder)
+            if self.problem.items is None and any("{item}" in argument for argument in command.arguments):
+                raise InputError("The evaluator's command has {item}, and the study has no items.")
+            if runs_here:
+                command.check_program()
+            return command
+
+
+@contextmanager
+def _naming(place: object) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it with the encoding UTF-8.") from None
+    if len(text) > MAX_BYTES:
+        raise InputError(f"{path} is past the limit of {MAX_BYTES >> 20} MiB. Put long lists in files of their own.")
+    if not text.strip():
+        raise InputError(f"{path} is empty.")
+    try:
+        if _DEEP_KEY.search(text):
+            raise RecursionError
+        return tomllib.loads(text)
+    except RecursionError:
+        raise InputError(f"{path} is nested past the limit of 100 levels.") from None
+    except ValueError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.{_syntax_hint(text, str(error))}") from None
+
+
+def _syntax_hint(text: str, message: str) -> str:
+    if not (place := re.search(r"at line (\d+)", message)):
+        return ""
+    line = text.split("\n")[int(place[1]) - 1]
+    for pattern, hint in (
+        (r"\x00", "Save the file with the encoding UTF-8."),
+        (r"\\", "Write paths with / or in 'single quotes'."),
+        (r"[“”‘’]", "Use straight quotes."),
+        (r"=\s*-?\d+,\d", "Write numbers as 0.95 or 20_000, with no comma."),
+    ):
+        if re.search(pattern, line):
+            return f" {hint}"
+    return f" The line is {line.strip()!r:.120}."
+
+
+def _check_placement(data: dict[str, Any], path: Path) -> None:
+    """In TOML, a line added at the end of the file belongs to the last table."""
+    for table in ("question", "evaluator", "metrics"):
+        for key, value in data[table].items() if isinstance(data.get(table), dict) else ():
+            if key in StudyFileSpec.model_fields and not (table == "metrics" and isinstance(value, dict)):
+                raise InputError(f"{path}: {key} is under [{table}]. Move it above the first [heading].")
