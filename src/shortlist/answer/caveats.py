@@ -12,6 +12,7 @@ _MISSING_SHOWN = 3
 _STOPS = {
     "budget": "The budget is spent. A larger one resumes the study.",
     "interrupted": "The study was interrupted.",
+    "failed": "The run stopped at a failure.",
     "exhausted": "There is nothing left to evaluate.",
 }
 

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from shortlist.cli.run import run
 from shortlist.errors import EvaluationError, ShortlistError
 from shortlist.views.terminal import plain
 
@@ -16,6 +17,9 @@ def shortlist() -> None:
 
     Exit status: 0 for an answer, proven or not; 1 for a failed evaluator; 2 for bad input; 130 after Ctrl-C.
     """
+
+
+app.command()(run)
 
 
 def main() -> None:

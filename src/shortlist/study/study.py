@@ -1,5 +1,6 @@
 """`Study`: hands out tickets, takes results in any order, and answers at any moment."""
 
+import asyncio
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
@@ -145,6 +146,16 @@ class Study:
         answer so far, and then raises KeyboardInterrupt as usual.
         """
         return Runner(self, evaluate, budget, workers, executor).run()
+
+    async def run_async(
+        self,
+        evaluate: Callable[[Ticket], Any],
+        budget: int,
+        workers: int | None = None,
+        executor: Executor | None = None,
+    ) -> Answer:
+        """`run`, to be awaited. An `async def` evaluator runs on the caller's own event loop."""
+        return await Runner(self, evaluate, budget, workers, executor, asyncio.get_running_loop()).run_async()
 
     def answer(self, stopped: str | None = None) -> Answer:
         """The answer as of now. `stopped` says why an undecided study is not being run further."""
