@@ -1,19 +1,25 @@
 """`Answer`: what a study has proven at one moment."""
 
+import os
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from shortlist.answer import caveats, summary
+from shortlist.answer import caveats, scenery, summary
 from shortlist.answer.circumstances import Circumstances
 from shortlist.answer.reading import Reading
 from shortlist.answer.rows import candidate_rows
 from shortlist.engine.method import PICKED, VERDICTS, Findings
 from shortlist.engine.tally import Tally
+from shortlist.errors import InputError, suggest
 from shortlist.question.problem import Problem
 from shortlist.question.spec import describe_question
+from shortlist.views.scene import Scene
+
+if TYPE_CHECKING:
+    from shortlist.views.plots import Plot
 
 SCREEN_ROWS = 25
 
@@ -81,10 +87,14 @@ class Answer:
 
     def candidates(self, start: int = 0, stop: int | None = None, search: str = "") -> list[dict[str, Any]]:
         """A slice of the `candidates` of `to_dict()`: picks first, then by objective. `search` filters by name."""
-        order: Sequence[int] = self._reading.order.tolist()
-        if search:
-            order = [index for index in order if search.casefold() in self.problem.candidates[index].casefold()]
-        return candidate_rows(self._reading, order[start:stop])
+        return candidate_rows(self._reading, self._reading.order[list(self.find(search)[start:stop])].tolist())
+
+    def find(self, search: str) -> Sequence[int]:
+        """The positions in `candidates` of the names that contain `search`, in any letter case."""
+        order, wanted = self._reading.order, search.casefold()
+        if not wanted:
+            return range(len(order))
+        return [place for place, name in enumerate(self._reading.names(order.tolist())) if wanted in name.casefold()]
 
     def to_dict(self, rows: int | None = None) -> dict[str, Any]:
         """Plain data without NaN. `rows` keeps only that many candidates, for a quick look at a large study."""
@@ -117,6 +127,35 @@ class Answer:
             "candidates": self.candidates(0, rows),
         }
         return answer | {"bound": self.bound} if problem.question.kind == "good" else answer
+
+    @cached_property
+    def scene(self) -> Scene:
+        """What the plots and pages are drawn from."""
+        return scenery.scene(self._reading, self.to_dict(0))
+
+    def plots(self) -> dict[str, "Plot"]:
+        """Every plot that has something to show, by name."""
+        from shortlist.views.plots import draw
+
+        return draw(self.scene)
+
+    def plot(self, name: str = "ranking") -> "Plot":
+        """One of "ranking", "field", "limit 1", "limit 2"..., "spending", "claims" and "progress"."""
+        plots = self.plots()
+        if name not in plots:
+            raise InputError(f"This answer has no plot {name!r}. {suggest(str(name), plots)}")
+        return plots[name]
+
+    def report(self, path: str | os.PathLike[str], title: str | None = None) -> None:
+        """Writes one HTML file that works offline."""
+        from shortlist.views.pages import write_report
+
+        write_report(self.scene, path, title)
+
+    def _repr_html_(self) -> str:
+        from shortlist.views.pages import notebook
+
+        return notebook(self.scene)
 
     def __rich__(self) -> Any:
         from shortlist.views.terminal import answer_view

@@ -1,7 +1,6 @@
 """Write a table so that it appears whole or not at all, and its text stays text."""
 
 import os
-import secrets
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from shortlist.errors import InputError
+from shortlist.files import write_whole
 from shortlist.tables.guard import guard
 from shortlist.tables.workbook import write_workbook
 
@@ -27,10 +27,7 @@ def write_table(path: str | os.PathLike[str], columns: Mapping[str, Sequence[Any
     if len({len(values) for values in columns.values()}) != 1:
         raise InputError(f"{path} needs at least one column, and columns of equal length.")
     frame = pl.DataFrame({name: _series(values) for name, values in columns.items()})
-    try:
-        _replace(Path(os.path.realpath(path)), partial(write, frame))
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror or error}.") from None
+    write_whole(path, partial(write, frame))
 
 
 def check_format(path: Path) -> None:
@@ -47,20 +44,6 @@ def _series(values: Sequence[Any] | np.ndarray) -> pl.Series:
     if series.dtype.is_float():
         return series.fill_nan(None)
     return series if series.dtype.is_integer() or series.dtype == pl.Boolean else series.cast(pl.String)
-
-
-def _replace(target: Path, write: Callable[[IO[bytes]], None]) -> None:
-    draft = target.with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                draft.chmod(target.stat().st_mode & 0o777)
-            write(file)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _write_delimited(frame: pl.DataFrame, file: IO[bytes], separator: str) -> None:

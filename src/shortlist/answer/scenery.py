@@ -1,0 +1,35 @@
+"""Gathers what the plots and pages need, without an interval for every candidate."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from shortlist.answer.reading import Reading
+from shortlist.answer.rows import candidate_rows
+from shortlist.engine import method
+from shortlist.engine.tally import OBJECTIVE
+from shortlist.views.scene import Scene
+
+
+def scene(reading: Reading, answer: Mapping[str, Any]) -> Scene:
+    problem, order = reading.problem, reading.order
+    rows, told = reading.findings.rows[order], reading.told[order]
+    is_undecided = rows["verdict"] == method.UNDECIDED
+    standings = np.array(method.VERDICTS)[rows["verdict"]]
+    standings[is_undecided & (np.arange(len(order)) < len(answer["picks"]))] = "guess"
+    means = np.where(told[:, None] > 0, reading.means[order], np.nan)
+    signs = [-1 if rule.limit.at_most and rule.limit.percentile is None else 1 for rule in problem.requirements]
+    # A pick's contest with a rival counts once, under the rival.
+    has_claim = ~np.isin(rows["claim"], (method.NO_CLAIM, method.OUTSCORES))
+    return Scene(
+        answer=answer,
+        rows=lambda positions: candidate_rows(reading, order[list(positions)].tolist()),
+        standings=standings,
+        evaluations=told,
+        objectives=problem.question.sign * means[:, OBJECTIVE] + problem.offset,
+        measures=means[:, 1 : 1 + len(signs)] * signs,
+        progress=np.where(
+            is_undecided & has_claim & (rows["evidence"] < rows["needed"]), reading.progress(order), np.nan
+        ),
+    )

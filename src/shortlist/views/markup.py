@@ -1,0 +1,23 @@
+"""The two ways into a page or a plot for users' text. Both escape it."""
+
+from markupsafe import Markup, escape
+
+from shortlist.views.terminal import plain
+
+
+def visible(value: object) -> object:
+    """Spells out control characters, which could reorder the text around them or spoil an SVG file."""
+    if not isinstance(value, str) or isinstance(value, Markup) or value.isprintable():
+        return value
+    return plain(value).plain.replace("\ufffe", r"\ufffe").replace("\uffff", r"\uffff")
+
+
+def tag(name: str, content: str = "", /, **attributes: object) -> Markup:
+    """An element. In an attribute's name `_` stands for `-`, and one whose value is None is left out."""
+    written = "".join(_attribute(key, value) for key, value in attributes.items() if value is not None)
+    return Markup(f"<{name}{written}>{escape(visible(content))}</{name}>")
+
+
+def _attribute(key: str, value: object) -> str:
+    text = round(value, 2) if isinstance(value, float) else escape(visible(value))
+    return f' {key.strip("_").replace("_", "-")}="{text}"'

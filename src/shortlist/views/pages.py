@@ -1,0 +1,97 @@
+"""An answer as HTML: the one-file report, the view in a notebook, and the parts that the dashboard shares."""
+
+import base64
+import hashlib
+import os
+from collections.abc import Sequence
+from functools import cache, cached_property
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from shortlist.errors import InputError
+from shortlist.files import write_whole
+from shortlist.views import numbers, plots, standings, wording
+from shortlist.views.markup import visible
+from shortlist.views.scene import Scene
+
+OPEN_ROWS = 15  # A report folds the rest away.
+REPORT_ROWS = 20_000
+_MEASURES_SHOWN = 4
+
+
+@cache
+def _style() -> Markup:
+    sheet = (files("shortlist.views") / "templates" / "style.css").read_text(encoding="utf-8")
+    return Markup(sheet + "".join(f".shortlist .{name}{{--own:{it.colour}}}" for name, it in standings.LOOKS.items()))
+
+
+@cache
+def content_policy() -> str:
+    """Lets a page use its own style sheet and icon, and nothing else."""
+    digest = base64.b64encode(hashlib.sha256(_style().encode()).digest()).decode()
+    return f"default-src 'none'; style-src 'sha256-{digest}'; img-src data:; base-uri 'none'"
+
+
+@cache
+def environment() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("shortlist.views"),
+        autoescape=True,
+        finalize=visible,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.globals.update(style=_style(), numbers=numbers, standings=standings, wording=wording)
+    templates.filters["commas"] = "{:,}".format
+    return templates
+
+
+class Page:
+    """What the templates show of one answer. Each part is worked out once."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self.answer = scene.answer
+
+    @cached_property
+    def plots(self) -> dict[str, plots.Plot]:
+        return plots.draw(self.scene)
+
+    def table(self, positions: Sequence[int]) -> dict[str, Any]:
+        entries = self.scene.entries(positions)
+        columns = numbers.columns({**self.answer, "candidates": [row for _, row in entries]})
+        measures = [(title, cells, numbers.decimals(cells)) for title, cells in columns.items()]
+        return {"entries": entries, "measures": measures[:_MEASURES_SHOWN]}
+
+
+def report(scene: Scene, title: str | None = None) -> str:
+    listed = range(min(len(scene), REPORT_ROWS))
+    first = listed if len(listed) <= 2 * OPEN_ROWS else listed[:OPEN_ROWS]
+    template = environment().get_template("report.html")
+    return template.render(page=Page(scene), title=title, first=first, rest=listed[len(first) :], csp=content_policy())
+
+
+def check_report_path(path: str | os.PathLike[str]) -> None:
+    """The ending keeps a slip of the hand from replacing a log or a stored study."""
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The report {path} must end in .html.")
+    if not Path(path).parent.is_dir():
+        raise InputError(f"The report {path} cannot be written: there is no folder {Path(path).parent}.")
+
+
+def write_report(scene: Scene, path: str | os.PathLike[str], title: str | None = None) -> None:
+    check_report_path(path)
+    write_whole(path, lambda file: file.write(report(scene, title).encode()))
+
+
+def notebook(scene: Scene) -> str:
+    first = range(min(len(scene), OPEN_ROWS))
+    return (
+        environment().get_template("notebook.html").render(page=Page(scene), first=first, ranking=plots.ranking(scene))
+    )

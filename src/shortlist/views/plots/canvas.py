@@ -1,0 +1,118 @@
+"""Collects a plot's marks. Across is in percent and down is in pixels, so a plot stretches and its text does not."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+
+from markupsafe import Markup
+
+from shortlist.views import standings
+from shortlist.views.markup import tag
+from shortlist.views.plots.plot import Plot
+from shortlist.views.plots.scales import Scale
+from shortlist.views.scene import Scene
+
+# The least and the usual width of a plot, in pixels, and that of a letter.
+NARROW, WIDE, LETTER = 300, 460, 6.8
+FAINT = 0.68
+# Plots with two axes keep the left for the labels of one.
+LEFT, RIGHT = 12.0, 97.0
+
+
+def across(x: float) -> str:
+    return f"{x:.2f}%"
+
+
+def text_width(text: str) -> float:
+    return LETTER * sum(1.8 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
+
+
+def fitted(text: str, pixels: float) -> str:
+    """Cut in the middle, since names often differ only at their ends."""
+    if len(text) < pixels and text_width(text) <= pixels:
+        return text
+    head = sum(width <= 0.65 * pixels for width in accumulate(map(text_width, text[:100])))
+    tail = sum(width <= 0.35 * pixels - LETTER for width in accumulate(map(text_width, text[:-100:-1])))
+    return f"{text[:head].rstrip()}…{text[len(text) - tail :].lstrip()}"
+
+
+class Canvas:
+    def __init__(self) -> None:
+        self._marks: list[Markup] = []
+
+    def plot(self, name: str, title: str, caption: str, height: float) -> Plot:
+        return Plot(name, title, caption, height, Markup().join(self._marks))
+
+    def line(self, x1: float, y1: float, x2: float, y2: float, stroke: str = "currentColor", **style: object) -> None:
+        self._marks.append(tag("line", x1=across(x1), y1=y1, x2=across(x2), y2=y2, stroke=stroke, **style))
+
+    def rule(self, x1: float, y1: float, x2: float, y2: float, stroke: str = "currentColor") -> None:
+        self.line(x1, y1, x2, y2, stroke, stroke_dasharray="4 3", stroke_width=1.25)
+
+    def box(self, x1: float, y1: float, x2: float, y2: float, fill: str = "currentColor", **style: object) -> None:
+        place = {"x": across(min(x1, x2)), "y": min(y1, y2), "width": across(abs(x2 - x1)), "height": abs(y2 - y1)}
+        self._marks.append(tag("rect", fill=fill, **place, **style))
+
+    def text(self, x: float, y: float, words: str, anchor: str | None = None, **style: object) -> None:
+        self._marks.append(tag("text", words, x=across(x), y=y, text_anchor=anchor, **style))
+
+    def name(
+        self, x: float, y: float, words: str, spare: float = 0, anchor: str | None = None, **style: object
+    ) -> None:
+        """Users' text, cut to leave `spare` pixels of its line. The style sheet shows the narrow cut on a phone."""
+        wide, narrow = fitted(words, WIDE - spare), fitted(words, NARROW - spare)
+        if narrow == words:
+            self.text(x, y, words, anchor, **style)
+            return
+        full = tag("title", words[:500])
+        self.text(x, y, full + tag("tspan", wide), anchor, class_="wide", **style)
+        self.text(x, y, full + tag("tspan", narrow), anchor, class_="narrow", display="none", **style)
+
+    def pin(self, x: float, y: float, content: Markup, **style: object) -> None:
+        """Something of a fixed size, drawn around a point."""
+        self._marks.append(tag("svg", content, x=across(x), y=y, overflow="visible", **style))
+
+    def marker(self, x: float, y: float, standing: str, hint: str = "") -> None:
+        target = tag("title", hint[:500]) + tag("circle", r=9, fill="transparent") if hint else Markup()
+        self.pin(x, y, target + standings.shape(standing))
+
+    def path(self, points: Sequence[tuple[float, float]], height: float, **style: object) -> None:
+        steps = "M" + "L".join(f"{x:.2f} {y:.1f}" for x, y in points)
+        shape = tag("path", d=steps, vector_effect="non-scaling-stroke", **style)
+        stretch = {"viewBox": f"0 0 100 {height}", "preserveAspectRatio": "none"}
+        self._marks.append(tag("svg", shape, width="100%", height=height, **stretch))
+
+    def x_axis(self, scale: Scale, y: float, title: str, grid_from: float | None = None) -> float:
+        """Draws it at `y`, and returns where it ends."""
+        self.line(scale.start, y, scale.end, y, opacity=0.3)
+        for x, label in scale.ticks():
+            if grid_from is not None:
+                self.line(x, grid_from, x, y, opacity=0.08)
+            self.line(x, y, x, y + 4, opacity=0.3)
+            self.text(x, y + 17, label, "start" if x < 4 else "end" if x > 96 else "middle", opacity=FAINT)
+        self.name((scale.start + scale.end) / 2, y + 36, title, 30, "middle", opacity=FAINT)
+        return y + 42
+
+    def y_axis(self, scale: Scale, title: str, whole: bool = False) -> None:
+        self.name(0, 12, title, opacity=FAINT)
+        for y, label in scale.ticks(whole):
+            # A long label sits on its grid line, where a short one has room beside it.
+            is_long = len(label) > 5
+            self.line(0 if is_long else LEFT, y, RIGHT, y, opacity=0.08)
+            if is_long:
+                self.text(0, y - 3, label, opacity=FAINT)
+            else:
+                self.text(LEFT, y + 4, label, "end", dx=-5, opacity=FAINT)
+
+    def legend(self, scene: Scene, shown: Iterable[str], y: float) -> float:
+        """Draws it from `y` down, and returns where it ends."""
+        present = set(shown)
+        offset = 0.0
+        for standing in filter(present.__contains__, standings.LOOKS):
+            words = standings.label(scene, standing)
+            if offset + 20 + text_width(words) > NARROW:
+                offset, y = 0.0, y + 20
+            entry = standings.shape(standing) + tag("text", words, x=12, y=4, opacity=0.85)
+            self.pin(0, y + 12, tag("g", entry, transform=f"translate({offset + 7:.0f})"))
+            offset += 28 + text_width(words)
+        return y + 24

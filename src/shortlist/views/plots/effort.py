@@ -1,0 +1,75 @@
+"""Where the evaluations went, and how close each open claim is to its proof."""
+
+import numpy as np
+
+from shortlist.views import standings
+from shortlist.views.markup import tag
+from shortlist.views.plots.canvas import FAINT, Canvas, text_width
+from shortlist.views.plots.plot import Plot
+from shortlist.views.scene import Scene
+
+_BARS = 6
+_PITCH = 40
+
+
+def _bar(canvas: Canvas, y: float, standing: str, name: str, figure: str, share: float) -> None:
+    canvas.pin(0, y + 8, tag("g", standings.shape(standing, 0.85), transform="translate(6)"))
+    canvas.name(0, y + 12, name, 30 + text_width(figure), dx=18, font_size=13)
+    canvas.text(100, y + 12, figure, "end", font_weight=600)
+    canvas.box(0, y + 19, 100, y + 27, opacity=0.07, rx=4)
+    if share > 0:
+        canvas.box(0, y + 19, max(100 * share, 0.6), y + 27, standings.LOOKS[standing].colour, rx=4)
+
+
+def spending(scene: Scene) -> Plot | None:
+    total = int(scene.evaluations.sum())
+    if not total:
+        return None
+    order = np.argsort(-scene.evaluations, kind="stable")
+    alone = len(order) if len(order) <= _BARS + 2 else _BARS - 1
+    bars = [(standing, row["name"], row["evaluations"]) for standing, row in scene.entries(order[:alone].tolist())]
+    others, spent = scene.standings[order[alone:]], scene.evaluations[order[alone:]]
+    for standing in standings.LOOKS:
+        if count := int((others == standing).sum()):
+            name = f"{count:,} more: {standings.label(scene, standing).lower()}"
+            bars.append((standing, name, int(spent[others == standing].sum())))
+    canvas = Canvas()
+    for index, (standing, name, count) in enumerate(bars):
+        _bar(canvas, _PITCH * index, standing, name, f"{count:,}", count / total)
+    height = canvas.legend(scene, (bar[0] for bar in bars), _PITCH * len(bars))
+    return canvas.plot("spending", "Where the evaluations went", f"Each bar is a share of all {total:,}.", height)
+
+
+def claims(scene: Scene) -> Plot | None:
+    """A ranking waits for its slowest claim. The next hit comes from the fastest."""
+    unproven = np.flatnonzero(np.isfinite(scene.progress))
+    if not len(unproven) or scene.answer["status"] == "proven":
+        return None
+    furthest_first = scene.question["kind"] == "best"
+    progress = scene.progress[unproven] * (1 if furthest_first else -1)
+    order = unproven[np.lexsort((-scene.evaluations[unproven], progress))]
+    shown = len(order) if len(order) <= _BARS else _BARS - 2
+    canvas, y = Canvas(), 0.0
+    for standing, row in scene.entries(order[:shown].tolist()):
+        share = row["evidence"]["progress"]
+        _bar(canvas, y, standing, row["name"], f"{int(100 * share)}%", share)
+        canvas.name(0, y + 42, row["evidence"]["text"], -20, opacity=FAINT)
+        y += _PITCH + 16
+    caption = "Each bar is the share gathered of the evidence that a claim needs, on a log scale."
+    if shown < len(order):
+        y = _spread(canvas, y, scene.progress[unproven])
+        caption += f" Named: the {shown} {'furthest from' if furthest_first else 'nearest to'} a proof."
+    return canvas.plot("claims", "How close the open claims are", caption, y)
+
+
+def _spread(canvas: Canvas, y: float, progress: np.ndarray) -> float:
+    """Counts all open claims, by fifths of the way."""
+    canvas.text(0, y + 16, f"All {len(progress):,} open claims", font_size=13, font_weight=600)
+    counts, floor = np.histogram(progress, 5, (0, 1))[0], y + 92
+    for index, count in enumerate(counts):
+        top = floor - (max(1.5, 50 * count / counts.max()) if count else 0)
+        canvas.box(20 * index + 1, top, 20 * index + 19, floor, opacity=0.28)
+        canvas.text(20 * index + 10, top - 5, f"{count:,}", "middle")
+        canvas.text(20 * index + 10, floor + 16, f"{20 * index}–{20 * index + 20}%", "middle", opacity=FAINT)
+    canvas.line(0, floor, 100, floor, opacity=0.3)
+    return floor + 22

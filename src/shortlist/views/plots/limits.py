@@ -1,0 +1,109 @@
+"""The objective against each limit, with the allowed region shaded."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from shortlist.views import standings
+from shortlist.views.plots.canvas import FAINT, LEFT, NARROW, RIGHT, Canvas, fitted, text_width
+from shortlist.views.plots.plot import Plot
+from shortlist.views.plots.ranking import objective_title
+from shortlist.views.plots.scales import Scale, focused
+from shortlist.views.scene import Row, Scene
+
+_TOP, _FLOOR = 44, 284
+_GREEN = standings.LOOKS["picked"].colour
+# Candidates that share a cell of this grid and a standing share a mark, so the size of a plot is bounded.
+_CELLS = (32, 24)
+
+
+def limits(scene: Scene) -> list[Plot]:
+    named = [(standing, row) for standing, row in scene.named if row["evaluations"]]
+    return [_limit(scene, named, index) for index in range(scene.measures.shape[1] if named else 0)]
+
+
+def _limit(scene: Scene, named: Sequence[tuple[str, Row]], index: int) -> Plot:
+    canvas, limit = Canvas(), named[0][1]["limits"][index]
+    allowed, threshold, is_crowd = limit["allowed"], scene.question.get("threshold"), len(scene) > len(scene.named)
+    measures = scene.measures[:, index]
+    x_marks, y_marks = (_bulk(measures), _bulk(scene.objectives)) if is_crowd else ([], [])
+    x = Scale(*focused([row["limits"][index] for _, row in named], [allowed, *x_marks]), LEFT, RIGHT)
+    y = Scale(*focused([row["objective"] for _, row in named], [threshold, *y_marks]), _FLOOR, _TOP)
+    canvas.y_axis(y, objective_title(scene))
+    if allowed is not None:
+        edge = LEFT if limit["at_most"] else RIGHT
+        canvas.box(edge, _TOP, x(allowed), _FLOOR, _GREEN, opacity=0.1, class_="allowed")
+        canvas.rule(x(allowed), _TOP - 4, x(allowed), _FLOOR, _GREEN)
+        side = "start" if limit["at_most"] else "end"
+        canvas.text(edge, _TOP - 7, f"allowed: {'up to' if limit['at_most'] else 'from'} {allowed:.6g}", side)
+    if threshold is not None:
+        canvas.rule(LEFT, y(threshold), RIGHT, y(threshold))
+    off_scale = _crowd(canvas, scene, measures, x, y) if is_crowd else 0
+    for standing, row in reversed(named):
+        if not is_crowd or standing in ("picked", "guess"):
+            _cross(canvas, x, y, row["limits"][index], row["objective"], standings.LOOKS[standing].colour)
+    points = [(x(row["limits"][index]["mean"]), y(row["objective"]["mean"])) for _, row in named]
+    for point, (standing, row) in reversed(list(zip(points, named, strict=True))):
+        canvas.marker(*point, standing, f"{row['name']}: {row['reason']}")
+    _name_points(canvas, points, named[:3] if is_crowd else named)
+    height = canvas.legend(scene, standings.counts(scene), canvas.x_axis(x, _FLOOR, limit["measure"], _TOP))
+    caption = "The shaded side is allowed. Lines through a mark hold its true means."
+    if allowed is None:
+        caption = "The limit follows the baseline, which has no result yet."
+    elif "baseline" in scene.question and "baseline" in limit["limit"]:
+        caption += " The edge follows the baseline's mean, which is itself uncertain."
+    if off_scale:
+        caption += f" Off the scale: {off_scale:,}."
+    return canvas.plot(f"limit {index + 1}", f"Limit: {fitted(limit['limit'], 600)}", caption, height)
+
+
+def _bulk(values: np.ndarray) -> list[float]:
+    """The range of the values, without the wildest hundredth at each end."""
+    return [float(np.nanquantile(values, 0.01, method="lower")), float(np.nanquantile(values, 0.99, method="higher"))]
+
+
+def _cross(canvas: Canvas, x: Scale, y: Scale, measure: Row, objective: Row, colour: str) -> None:
+    def ends(scale: Scale, estimate: Row) -> tuple[float, float]:
+        low, high = estimate["low"], estimate["high"]
+        return scale.start if low is None else scale(low), scale.end if high is None else scale(high)
+
+    (left, right), (bottom, top) = ends(x, measure), ends(y, objective)
+    middle, level = x(measure["mean"]), y(objective["mean"])
+    canvas.line(left, level, right, level, colour, opacity=0.5, stroke_width=1.5)
+    canvas.line(middle, bottom, middle, top, colour, opacity=0.5, stroke_width=1.5)
+
+
+def _crowd(canvas: Canvas, scene: Scene, measures: np.ndarray, x: Scale, y: Scale) -> int:
+    """Draws a small mark for every occupied cell, and returns how many candidates fall outside the plot."""
+    grid = {"bins": _CELLS, "range": [(x.low, x.high), (y.low, y.high)]}
+    known, drawn = np.isfinite(scene.objectives), 0
+    for standing in reversed(standings.counts(scene)):
+        own = known & (scene.standings == standing)
+        xs, ys = measures[own], scene.objectives[own]
+        counts, x_sums, y_sums = (np.histogram2d(xs, ys, weights=by, **grid)[0] for by in (None, xs, ys))  # type: ignore[call-overload]
+        for cell in zip(*np.nonzero(counts), strict=True):
+            count = counts[cell]
+            mark = standings.shape(standing, min(0.85, 0.5 + 0.15 * np.log10(count)))
+            canvas.pin(x(x_sums[cell] / count), y(y_sums[cell] / count), mark, opacity=FAINT)
+        drawn += int(counts.sum())
+    return int(known.sum()) - drawn
+
+
+def _name_points(canvas: Canvas, points: Sequence[tuple[float, float]], named: Sequence[tuple[str, Row]]) -> None:
+    """Puts each name in the first corner of its point that is free even on a phone, or leaves it to the tooltip."""
+    pixels = NARROW / 100
+    taken = [(x * pixels - 5, y - 5, x * pixels + 5, y + 5) for x, y in points]
+    for (x, y), (standing, row) in zip(points, named, strict=False):
+        name = fitted(row["name"], 115)
+        width = text_width(name)
+        for side, drop in ((1, -7), (-1, -7), (1, 16), (-1, 16)):
+            left = x * pixels + (6 if side > 0 else -6 - width)
+            box = (left, y + drop - 10, left + width, y + drop + 1)
+            is_inside = box[0] >= LEFT * pixels and box[2] <= NARROW and _TOP - 4 <= box[1] <= _FLOOR - 12
+            if is_inside and not any(
+                box[0] < b[2] and b[0] < box[2] and box[1] < b[3] and b[1] < box[3] for b in taken
+            ):
+                taken.append(box)
+                weight = 600 if standing in ("picked", "guess") else None
+                canvas.text(x, y + drop, name, "start" if side > 0 else "end", dx=6 * side, font_weight=weight)
+                break

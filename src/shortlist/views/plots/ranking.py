@@ -1,0 +1,93 @@
+"""The ranking with its intervals, and for a large study the whole field around it."""
+
+import numpy as np
+
+from shortlist.views import numbers, standings
+from shortlist.views.markup import tag
+from shortlist.views.plots.canvas import FAINT, LEFT, RIGHT, Canvas, text_width
+from shortlist.views.plots.plot import Plot
+from shortlist.views.plots.scales import Scale, focused, padded
+from shortlist.views.scene import NAMED, Row, Scene
+
+_BINS = 36
+_FLOOR = 270
+
+
+def objective_title(scene: Scene) -> str:
+    return f"{scene.answer['objective']} ({'higher' if scene.maximizes else 'lower'} is better)"
+
+
+def ranking(scene: Scene) -> Plot:
+    canvas, named, threshold = Canvas(), scene.named, scene.question.get("threshold")
+    if not named:
+        canvas.text(50, 44, "No results yet", "middle", opacity=FAINT, font_size=14)
+        return canvas.plot("ranking", "Ranking", "Candidates appear here with their first result.", 80)
+    estimates = [row["objective"] for _, row in named]
+    scale, places = Scale(*focused(estimates, [threshold]), 1, 99), numbers.decimals(estimates)
+    top, pitch = 2 if threshold is None else 22, 60 if len(named) <= 5 else 42
+    for index, (standing, row) in enumerate(named):
+        y, verdict = top + pitch * index + 12, standings.label(scene, standing)
+        mean = numbers.number(row["objective"]["mean"], places) if row["evaluations"] else "no result"
+        weight = 600 if standing in ("picked", "guess") else None
+        canvas.name(1, y, row["name"], 24 + text_width(verdict + mean), font_size=13, font_weight=weight)
+        figure = tag("tspan", verdict, opacity=FAINT) + tag("tspan", mean, dx=8, font_weight=600)
+        canvas.text(99, y, figure, "end")
+        canvas.line(1, y + 14, 99, y + 14, opacity=0.08)
+        if threshold is not None:
+            canvas.line(scale(threshold), y + 5, scale(threshold), y + 23, stroke_width=1.25)
+        _interval(canvas, scale, y + 14, standing, row, places)
+    if threshold is not None:
+        x = scale(threshold)
+        anchor = "start" if x < 20 else "end" if x > 80 else "middle"
+        canvas.text(x, 11, f"threshold {threshold:g}", anchor, font_weight=600)
+        canvas.line(x, 15, x, 21, stroke_width=1.25)
+    height = canvas.x_axis(scale, top + pitch * len(named), objective_title(scene))
+    caption = "Each mark is a mean so far. Its bar holds the true mean."
+    if len(named) < len(scene):
+        caption += f" Shown: {len(named)} of {len(scene):,}, the leaders and the most evaluated others."
+    return canvas.plot("ranking", "Ranking", caption, height)
+
+
+def _interval(canvas: Canvas, scale: Scale, y: float, standing: str, row: Row, places: int) -> None:
+    estimate, colour = row["objective"], standings.LOOKS[standing].colour
+    if estimate["mean"] is None:
+        return
+    start = scale.start if estimate["low"] is None else scale(estimate["low"])
+    end = scale.end if estimate["high"] is None else scale(estimate["high"])
+    canvas.box(start, y - 4, end, y + 4, colour, opacity=0.3, rx=4)
+    for value, x, arrow in ((estimate["low"], start, "M5-5 0 0 5 5"), (estimate["high"], end, "M-5-5 0 0-5 5")):
+        if value not in scale:
+            canvas.pin(x, y, tag("path", d=arrow, fill="none", stroke=colour, stroke_width=1.5))
+    hint = f"{numbers.number(estimate['mean'], places)} {numbers.interval(estimate, places)}: {row['reason']}"
+    canvas.marker(scale(estimate["mean"]), y, standing, hint)
+
+
+def field(scene: Scene) -> Plot | None:
+    """A histogram of all the means, over a row of marks for each standing, so that one pick in thousands shows."""
+    known = np.isfinite(scene.objectives)
+    if known.sum() <= NAMED:
+        return None
+    means, verdicts, threshold = scene.objectives[known], scene.standings[known], scene.question.get("threshold")
+    span = padded([means.min(), means.max(), *([] if threshold is None else [threshold])], 0.02)
+    edges, totals = np.linspace(*span, _BINS + 1), np.histogram(means, _BINS, span)[0]
+    canvas, x, y = Canvas(), Scale(*span, LEFT, RIGHT), Scale(0, totals.max() * 1.05, _FLOOR, 26)
+    canvas.y_axis(y, "candidates", whole=True)
+    for index in np.flatnonzero(totals):
+        top = min(y(totals[index]), _FLOOR - 1.5)
+        canvas.box(x(edges[index]) + 0.15, top, x(edges[index + 1]) - 0.15, _FLOOR, opacity=0.28)
+    present, level = [standing for standing in standings.LOOKS if standing in verdicts], _FLOOR
+    for standing in present:
+        level += 18
+        own = means[verdicts == standing]
+        counts, sums = np.histogram(own, _BINS, span)[0], np.histogram(own, _BINS, span, weights=own)[0]
+        for index in np.flatnonzero(counts):
+            hint = tag("title", f"{standings.label(scene, standing)}: {counts[index]:,}")
+            size = 1.0 if standing in ("picked", "guess") else 0.65
+            canvas.pin(x(sums[index] / counts[index]), level - 4, hint + standings.shape(standing, size))
+    if threshold is not None:
+        canvas.rule(x(threshold), 26, x(threshold), level + 8)
+    height = canvas.legend(scene, present, canvas.x_axis(x, level + 8, objective_title(scene)))
+    caption = f"The means so far of all {len(means):,} with a result. Means of few results are mostly noise."
+    if threshold is not None:
+        caption += " The dashed line is the threshold."
+    return canvas.plot("field", "The whole field", caption, height)

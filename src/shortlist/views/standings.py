@@ -1,0 +1,41 @@
+"""How each verdict looks. Each has a word and a shape of its own, so that colour is never the only sign."""
+
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from shortlist.views.scene import Scene
+
+
+class Look(NamedTuple):
+    label: str
+    colour: str  # Each stands out on both a light and a dark page.
+    outline: str  # An SVG path around the origin.
+    filled: bool = True
+
+
+_CIRCLE = "M-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0"
+LOOKS = {
+    "picked": Look("Picked", "#12915f", _CIRCLE),
+    "guess": Look("Best guess", "#3478e5", "M0-6 6 0 0 6-6 0z"),
+    "undecided": Look("Undecided", "#858fa0", _CIRCLE, filled=False),
+    "outscored": Look("Outscored", "#8069bf", "M-5-4H5L0 5z"),
+    "near_limit": Look("Near a limit", "#c27d0e", "M-4-4H4V4H-4z"),
+    "over_limit": Look("Over a limit", "#db4a3d", "M-4.5-4.5 4.5 4.5M-4.5 4.5 4.5-4.5", filled=False),
+}
+
+
+def label(scene: Scene, standing: str) -> str:
+    return "Hit" if standing == "picked" and scene.seeks_hits else LOOKS[standing].label
+
+
+def counts(scene: Scene) -> dict[str, int]:
+    """The number of candidates with each standing that occurs."""
+    return {standing: count for standing in LOOKS if (count := int((scene.standings == standing).sum()))}
+
+
+def shape(standing: str, size: float = 1.0) -> Markup:
+    look = LOOKS[standing]
+    paint = f'fill="{look.colour}"' if look.filled else 'fill="none" stroke-width="2"'
+    scaled = "" if size == 1 else f' transform="scale({size:.2g})"'
+    return Markup(f'<path d="{look.outline}" stroke="{look.colour}" {paint}{scaled}/>')

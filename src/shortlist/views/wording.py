@@ -1,0 +1,119 @@
+"""What a page says besides the answer's own sentences: the headline, the key figures and the evidence."""
+
+import math
+from typing import NamedTuple
+
+from shortlist.views import numbers
+from shortlist.views.plots.canvas import fitted
+from shortlist.views.scene import Row, Scene
+
+_NAMES_IN_HEADLINE = 3
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+class Figure(NamedTuple):
+    label: str
+    value: str
+    detail: str
+
+
+def status(scene: Scene) -> str:
+    """A `Good` or `Above` study that may go on is undecided, though what it has found so far is proven."""
+    answer = scene.answer
+    if answer["status"] == "proven":
+        return "Proven"
+    return "Open-ended" if answer["picks"] and not answer["guess"] else "Undecided"
+
+
+def headline(scene: Scene) -> str:
+    answer, picks = scene.answer, scene.answer["picks"]
+    is_proven = answer["status"] == "proven"
+    if not answer["evaluations"] and not is_proven:
+        return "No results yet."
+    if scene.seeks_hits:
+        side = f"{scene.question['kind']} {scene.question['threshold']:.15g}"
+        subject = (
+            f"{_names(picks)} {'is' if len(picks) == 1 else 'are'}" if picks else "No candidate is yet shown to be"
+        )
+        return f"{subject} {side} in {fitted(answer['objective'], 400)}."
+    if is_proven:
+        return f"Choose {_names(picks, 'the ')}." if picks else "No candidate can be chosen within the limits."
+    if not picks:
+        return "No decision yet."
+    if answer["guess"] and (scene.question["kind"] == "best" or answer.get("bound") is None or scene.measures.size):
+        return f"No decision yet: the best guess is {_names(picks, 'the ')}."
+    return f"The best choice so far is {_names(picks)}."
+
+
+def _names(picks: list[str], article: str = "") -> str:
+    if len(picks) > _NAMES_IN_HEADLINE:
+        return f"{article}{len(picks):,} candidates{' below' if article else ''}"
+    *others, last = (fitted(name, 700 // len(picks)) for name in picks)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def figures(scene: Scene) -> list[Figure]:
+    answer, shown = scene.answer, []
+    if scene.seeks_hits:
+        wanted = scene.question.get("count")
+        shown.append(Figure("Hits", f"{len(answer['picks']):,}", f"of {wanted:,} wanted" if wanted else "so far"))
+    elif answer["picks"] and (estimate := scene.named[0][1]["objective"])["mean"] is not None:
+        places = numbers.decimals([estimate])
+        whose = "best guess" if scene.standings[0] == "guess" else "top pick" if answer["picks"][1:] else "pick"
+        detail = f"true mean {span(estimate, places)}" if span(estimate, places) else "mean so far"
+        if (bound := answer.get("bound")) is not None:
+            safe = (math.floor if scene.maximizes else math.ceil)(bound * 10**places) / 10**places
+            detail = f"proven at {'least' if scene.maximizes else 'most'} {numbers.number(safe, places)}"
+        shown.append(Figure(f"{answer['objective']} of the {whose}", numbers.number(estimate["mean"], places), detail))
+    trouble = [f"{answer[key]:,} {key}" for key in ("open", "failed", "lost") if answer[key]]
+    shown.append(Figure("Evaluations", f"{answer['evaluations']:,}", ", ".join(trouble) or "none failed"))
+    unevaluated = f"{answer['unevaluated']:,} not evaluated" if answer["unevaluated"] else "all evaluated"
+    shown.append(Figure("Candidates", f"{len(scene) + answer['unevaluated']:,}", unevaluated))
+    risk = f"{100 * (1 - answer['confidence']):.6g}%"
+    promise = "false hits expected" if scene.question.get("control") == "fdr" else "risk of a false proof"
+    return [*shown, Figure("Confidence", f"{100 * answer['confidence']:.10g}%", f"at most {risk} {promise}")]
+
+
+def question(scene: Scene) -> list[tuple[str, str]]:
+    """The question that was asked, as terms and their meanings."""
+    asked, objective = scene.question, scene.answer["objective"]
+    extreme = "highest" if scene.maximizes else "lowest"
+    if scene.seeks_hits:
+        goal = f"candidates whose mean {objective} is {asked['kind']} {asked['threshold']:.15g}"
+    elif asked["kind"] == "good":
+        goal = f"a candidate with a {extreme.removesuffix('est')} mean {objective}, at any moment"
+    else:
+        subject = "the candidate" if asked["top"] == 1 else f"the {asked['top']:,} candidates"
+        goal = f"{subject} with the {extreme} mean {objective}"
+    margins = asked.get("margin", {})
+    terms = [("Find", goal)]
+    terms += [
+        ("Limit", f"{it}, with a margin of {margins[it]:g}" if it in margins else it) for it in asked["subject_to"]
+    ]
+    terms += [(key.title(), str(asked[key])) for key in ("tolerance", "baseline") if asked.get(key)]
+    return [*terms, ("Method", scene.answer["method"])]
+
+
+def span(estimate: Row, places: int) -> str:
+    if estimate["low"] is None or estimate["high"] is None:
+        return ""
+    return f"{numbers.number(estimate['low'], places)} to {numbers.number(estimate['high'], places)}"
+
+
+def strength(log_evidence: float) -> str:
+    if log_evidence > math.log(1e6):
+        power, rest = divmod(log_evidence / math.log(10), 1)
+        return f"{math.floor(10 ** (rest + 1)) / 10}×10{str(int(power)).translate(_RAISED)}"
+    evidence = math.exp(log_evidence)
+    return f"{evidence:,.0f}" if evidence >= 10 else f"{evidence:.1f}"
+
+
+def overlaps_though_proven(scene: Scene) -> bool:
+    """Whether the ranking shows an outscored candidate whose interval overlaps that of the pick which beat it."""
+    ends = {row["name"]: (row["objective"]["low"], row["objective"]["high"]) for _, row in scene.named}
+    pairs = [
+        (*ends[row["name"]], *ends.get((row["evidence"] or {}).get("against"), (None, None)))
+        for standing, row in scene.named
+        if standing == "outscored"
+    ]
+    return any(None not in pair and pair[0] <= pair[3] and pair[2] <= pair[1] for pair in pairs)
