@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from shortlist.errors import EvaluationError, Finished, InputError, ShortlistError, Waiting
 from shortlist.question.metrics import Bounded, SubGaussian, Unbounded
 from shortlist.question.questions import Above, Below, Best, Good
+from shortlist.question.regions import Ball, Box, Complement, CustomRegion, Intersection, Polyhedron, Region, Union
 
 if TYPE_CHECKING:
     from shortlist.answer.answer import Answer
@@ -22,18 +23,26 @@ _LAZY = {
 __all__ = [
     "Above",
     "Answer",
+    "Ball",
     "Below",
     "Best",
     "Bounded",
+    "Box",
+    "Complement",
+    "CustomRegion",
     "EvaluationError",
     "Finished",
     "Good",
     "InputError",
+    "Intersection",
+    "Polyhedron",
+    "Region",
     "ShortlistError",
     "Study",
     "SubGaussian",
     "Ticket",
     "Unbounded",
+    "Union",
     "Waiting",
 ]
 

@@ -7,6 +7,7 @@ from shortlist.answer.reading import Reading
 from shortlist.answer.reasons import claim_phrase
 from shortlist.engine import method
 from shortlist.question.metrics import Bounded, SubGaussian
+from shortlist.question.regions import CustomRegion, Outside
 
 _MISSING_SHOWN = 3
 _STOPS = {
@@ -26,10 +27,11 @@ def missing(reading: Reading) -> list[str]:
     is_open = (rows["verdict"] == method.UNDECIDED) & ~(rows["evidence"] >= rows["needed"])
     # A pick's contest with a rival is listed once, under the rival.
     unproven = reading.order[is_open & ~np.isin(rows["claim"], (method.NO_CLAIM, method.OUTSCORES))]
-    progress = reading.progress(unproven)
+    progress, has_evidence = reading.progress(unproven), not np.isnan(rows["needed"]).all()
     lines = [
         f"{short(reading.problem.candidates[unproven[index]])}: not yet proven that "
-        f"{claim_phrase(reading, unproven[index])} ({int(100 * progress[index])}% of the evidence needed)."
+        + claim_phrase(reading, unproven[index])
+        + (f" ({int(100 * progress[index])}% of the evidence needed)." if has_evidence else ".")
         for index in np.argsort(progress, kind="stable")[:_MISSING_SHOWN]
     ]
     if len(unproven) > _MISSING_SHOWN:
@@ -71,6 +73,10 @@ def assumptions(reading: Reading) -> list[str]:
             lines.append(clipped if metric.clip else f"{name} always lies in {span}.")
         elif isinstance(metric, SubGaussian):
             lines.append(f"The noise in {name} is sub-Gaussian with sigma {metric.sigma:g}.")
+    leaves = [leaf for rule in problem.requirements if rule.region for leaf in rule.region.leaves()]
+    shapes = [leaf.region if isinstance(leaf, Outside) else leaf for leaf in leaves]
+    for name in dict.fromkeys(shape.name for shape in shapes if isinstance(shape, CustomRegion)):
+        lines.append(f"The functions of the region {name} never overstate a distance.")
     if problem.independent_metrics:
         lines.append("The metrics of one evaluation are independent of each other.")
     lines.append(f"The intervals hold all together, at every moment, with {percent(problem.confidence)} confidence.")

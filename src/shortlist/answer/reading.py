@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,8 +10,10 @@ import numpy as np
 
 from shortlist.answer.circumstances import Circumstances
 from shortlist.engine.method import Findings
-from shortlist.engine.tally import OBJECTIVE, SEEN, Tally
+from shortlist.engine.tally import OBJECTIVE, SEEN, Tally, layout
+from shortlist.errors import InputError
 from shortlist.question.problem import Problem
+from shortlist.question.regions import Region
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,16 @@ class Reading:
 
     def names(self, candidates: Iterable[int]) -> list[str]:
         return [self.problem.candidates[index] for index in candidates]
+
+    def depths(self, region: Region, candidates: np.ndarray) -> np.ndarray:
+        """How far inside a region each one's means so far are, or NaN where that is unknown."""
+        places = dict(zip(self.problem.metrics, layout(self.problem)[1], strict=True))
+        depths = np.full(len(candidates), np.nan)
+        for row in np.flatnonzero(self.told[candidates]):
+            scores = self.means[candidates[row]]
+            with suppress(InputError):  # A custom region that fails stops the study, and must not hide its answer.
+                depths[row] = region.depth({name: sign * scores[column] for name, (column, sign) in places.items()})
+        return depths
 
     def progress(self, candidates: np.ndarray) -> np.ndarray:
         """How far each one's deciding claim is towards its proof, from 0 to 1."""

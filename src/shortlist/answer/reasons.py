@@ -9,6 +9,8 @@ from shortlist.question.scores import Requirement
 
 def _limit_phrase(requirement: Requirement, claim: int) -> str:
     limit, margin = requirement.limit, requirement.margin
+    if requirement.region:
+        return f"the means satisfy {requirement.region if claim == method.IS_WITHIN else ~requirement.region!s:.200}"
     beyond, inside = ("above", "at most") if limit.at_most else ("below", "at least")
     if claim == method.IS_WITHIN:
         return f"{limit.left} is {inside} {limit.right()}"
@@ -24,6 +26,8 @@ def claim_phrase(reading: Reading, candidate: int) -> str:
     """The claim that decides a candidate, without its name: "cost is above 2", or "scores worse than B"."""
     problem, row = reading.problem, reading.findings.rows[candidate]
     question, claim = problem.question, row["claim"]
+    if claim == method.IS_OVER and row["subject"] == method.ALL_LIMITS:
+        return "at least one limit is broken"
     if claim in (method.IS_WITHIN, method.IS_OVER, method.IS_NEAR):
         return _limit_phrase(problem.requirements[row["subject"]], claim)
     if claim == method.NO_CLAIM:

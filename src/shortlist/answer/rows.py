@@ -24,10 +24,12 @@ def _estimate(scores: Sequence[float], sign: int, offset: float = 0.0) -> dict[s
     return {"mean": mean, "low": low, "high": high} if sign > 0 else {"mean": mean, "low": high, "high": low}
 
 
-def _limit(requirement: Requirement, scores: Sequence[float], control_mean: float) -> dict[str, Any]:
+def _limit(requirement: Requirement, number: int, scores: Sequence[float], control_mean: float) -> dict[str, Any]:
     """The limit's left side, and the value `allowed` that it must keep to."""
     limit = requirement.limit
-    if limit.percentile is None:
+    if requirement.region:
+        measure, at_most = f"depth in limit {number}", False
+    elif limit.percentile is None:
         measure, at_most = limit.left, limit.at_most
     else:
         inside = str(limit).replace(limit.left, limit.weights[0][0], 1)
@@ -57,8 +59,16 @@ def candidate_rows(reading: Reading, candidates: Sequence[int]) -> list[dict[str
     problem, picks = reading.problem, set(reading.findings.picks)
     chosen = np.array(candidates, np.int64)
     means = np.where(reading.told[chosen, None] > 0, reading.means[chosen], np.nan)
-    estimates = np.dstack([means, intervals(problem, reading.tally, chosen)]).tolist()
+    estimates = np.dstack([means, intervals(problem, reading.tally, chosen)])
     places = dict(zip(problem.metrics, layout(problem)[1], strict=True))
+    for column, rule in enumerate(problem.requirements, 1):
+        if rule.region:
+            axes = estimates[:, [places[name][0] for name in rule.metrics]]
+            # Depth changes no faster than the means move.
+            reach = np.linalg.norm(np.abs(axes[..., 1:] - axes[..., :1]).max(axis=2), axis=1)
+            estimates[:, column] = reading.depths(rule.region, chosen)[:, None] + np.column_stack(
+                [np.zeros(len(reach)), -reach, reach]
+            )
     control = problem.control
     control_means = np.where(control >= 0 and reading.told[control] > 0, reading.means[control], np.nan)
     return [
@@ -72,10 +82,12 @@ def candidate_rows(reading: Reading, candidates: Sequence[int]) -> list[dict[str
             "metrics": {name: _estimate(scores[column], sign) for name, (column, sign) in places.items()},
             "objective": _estimate(scores[OBJECTIVE], problem.question.sign, problem.offset),
             "limits": [
-                _limit(requirement, scores[column], control_means[column])
+                _limit(requirement, column, scores[column], control_means[column])
                 for column, requirement in enumerate(problem.requirements, 1)
             ],
             "evidence": _evidence(reading, candidate, progress),
         }
-        for candidate, scores, progress in zip(candidates, estimates, reading.progress(chosen).tolist(), strict=True)
+        for candidate, scores, progress in zip(
+            candidates, estimates.tolist(), reading.progress(chosen).tolist(), strict=True
+        )
     ]

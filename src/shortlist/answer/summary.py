@@ -57,7 +57,11 @@ def _nearest_miss(reading: Reading) -> str:
         return ""
     misses = np.array(
         [
-            rule.level + rule.limit.control * reading.means[problem.control, column] - reading.means[evaluated, column]
+            -np.nan_to_num(reading.depths(rule.region, evaluated))
+            if rule.region
+            else rule.level
+            + rule.limit.control * reading.means[problem.control, column]
+            - reading.means[evaluated, column]
             for column, rule in enumerate(problem.requirements, 1)
         ]
     )

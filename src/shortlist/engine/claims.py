@@ -6,13 +6,17 @@ from typing import NamedTuple
 from shortlist.engine.evidence import bets, pairs
 from shortlist.engine.evidence.bets import Sample
 from shortlist.engine.jit import inner
+from shortlist.engine.regions.evidence import EVIDENCE, OUTLOOK, is_region, measure
 from shortlist.engine.tally import SURE, Tally, edge, sample
 
 NOBODY = -1
 
 
 class Claim(NamedTuple):
-    """In one column: the candidate's mean - ratio * (the other's mean) is on `side` of `level`."""
+    """In one column: the candidate's mean - ratio * (the other's mean) is on `side` of `level`.
+
+    In the column of a region, ABOVE claims that the candidate's means are inside it, and BELOW outside.
+    """
 
     candidate: int
     column: int
@@ -42,6 +46,8 @@ def _samples(tally: Tally, view: int, claim: Claim) -> tuple[Sample, Sample, flo
 @inner
 def outlook(tally: Tally, view: int, claim: Claim) -> tuple[float, float]:
     """A cheap ceiling on the log evidence, and the share of new evaluations that the candidate should get."""
+    if is_region(tally.shapes, claim.column):
+        return measure(tally.shapes, tally, OUTLOOK, view, claim.candidate, claim.column, claim.side), 1.0
     first, second, span = _samples(tally, view, claim)
     if claim.other == NOBODY:
         return bets.ceiling(first, span), 1.0
@@ -55,6 +61,8 @@ def outlook(tally: Tally, view: int, claim: Claim) -> tuple[float, float]:
 @inner
 def evidence(tally: Tally, claim: Claim, enough: float) -> float:
     """The log evidence that proofs use, erring low. It may stop counting once it has `enough`."""
+    if is_region(tally.shapes, claim.column):
+        return measure(tally.shapes, tally, EVIDENCE, SURE, claim.candidate, claim.column, claim.side)
     first, second, span = _samples(tally, SURE, claim)
     if claim.other != NOBODY:
         return pairs.pair_wealth(first, second, span, enough)

@@ -8,6 +8,7 @@ import numpy as np
 from shortlist.engine.jit import pinned
 from shortlist.engine.method import DONE, Findings
 from shortlist.engine.methods import load_method
+from shortlist.engine.regions import custom
 from shortlist.engine.steps import simulate, step
 from shortlist.engine.tally import FOLDED, ISSUED, LATE, STARTED, Tally
 from shortlist.engine.world import World
@@ -24,6 +25,7 @@ class Engine:
         self.problem = problem
         self._method = load_method(problem)
         self.state = self._method.start(problem)
+        self.custom_regions = custom.handles(problem)
         # Pairs of (evaluations, progress): the provable tolerance, the bound on the pick, or the hits.
         self.history: list[tuple[int, float]] = []
         self.issued = 0
@@ -65,6 +67,7 @@ class Engine:
             until = min(budget, self.issued + batch * max(1, stride // batch))
             self.choice = simulate(self.state, self.choice, world, until, scratch, self._metrics)
             self.issued = self.folded = int(self.tally.head["issued"][0])
+            custom.raise_failure(self.custom_regions)
             if history and self.folded >= self._next_note:
                 self._note_progress()
 

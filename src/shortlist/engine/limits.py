@@ -8,6 +8,7 @@ import numpy as np
 from shortlist.engine.attempts import attempt, urgency
 from shortlist.engine.claims import NOBODY, Claim, about_one, evidence
 from shortlist.engine.jit import inner, record_type
+from shortlist.engine.regions.evidence import DEPTH, is_region, measure
 from shortlist.engine.tally import ABOVE, BELOW, SEEN, Tally
 from shortlist.question.problem import Problem
 
@@ -77,6 +78,8 @@ def limit_claim(limits: Limits, candidate: int, limit: int, standing: int) -> Cl
 @inner
 def slack(tally: Tally, limits: Limits, candidate: int, limit: int) -> float:
     """How far inside the limit the means so far are."""
+    if is_region(tally.shapes, 1 + limit):
+        return measure(tally.shapes, tally, DEPTH, SEEN, candidate, 1 + limit, ABOVE)
     rule = limits.rules[limit]
     room = tally.moments[candidate, SEEN, 1 + limit]["mean"] - rule["level"]
     if rule["control"] != NOBODY:

@@ -23,6 +23,9 @@ UNDECIDED, PICKED, OUTSCORED, OVER_LIMIT, NEAR_LIMIT = range(len(VERDICTS))
 CLAIMS = ("none", "within_limit", "over_limit", "near_limit", "outscored_by", "outscores", "past_threshold")
 NO_CLAIM, IS_WITHIN, IS_OVER, IS_NEAR, OUTSCORED_BY, OUTSCORES, PAST_THRESHOLD = range(len(CLAIMS))
 
+# As a `subject`: the limits taken together, when a method has proven that one is broken but not which.
+ALL_LIMITS = -1
+
 # The claim is proven once `evidence` reaches `needed`. Both are logs, or NaN for a method that has none.
 FINDING = record_type(verdict="i8", claim="i8", subject="i8", evidence="f8", needed="f8")
 

@@ -5,12 +5,13 @@ tickets, in the order asked, with none open, and proofs use nothing else: fast r
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from shortlist.engine.evidence.bets import Sample
 from shortlist.engine.jit import inner, record_type
+from shortlist.engine.regions.shapes import NoShapes, new_shapes
 from shortlist.question.metrics import Bounded, SubGaussian
 from shortlist.question.problem import Problem
 from shortlist.question.scores import Score
@@ -18,7 +19,7 @@ from shortlist.question.scores import Score
 # Views of the results. PLANNED is SEEN, as if open tickets will turn out like the rest.
 SURE, SEEN, PLANNED = 0, 1, 2
 ABOVE, BELOW = 1, -1
-# Column 0 is the objective, column 1 + l is limit l, and any after those are only for display.
+# Column 0 is the objective, column 1 + l is limit l, and any after those serve regions and display.
 OBJECTIVE = 0
 
 # What has just happened to a ticket, as flags.
@@ -40,6 +41,7 @@ class Tally(NamedTuple):
     weights: np.ndarray  # [column, metric]
     issued: np.ndarray  # [candidate]
     moments: np.ndarray  # [candidate, SURE or SEEN, column]
+    shapes: Any = NoShapes()  # The `Shapes` of the limits that are regions, if there are any.
 
 
 def layout(problem: Problem) -> tuple[list[Score], list[tuple[int, int]]]:
@@ -59,11 +61,12 @@ def layout(problem: Problem) -> tuple[list[Score], list[tuple[int, int]]]:
                 scores.append(Score(unit, metric.low, metric.high))
             else:
                 scores.append(Score(unit, sigma=metric.sigma if isinstance(metric, SubGaussian) else math.inf))
-    return scores, places
+    faces = dict.fromkeys(face for rule in problem.requirements for face in rule.faces if face not in scores)
+    return [*scores, *faces], places
 
 
 def new_tally(problem: Problem) -> Tally:
-    scores, _ = layout(problem)
+    scores, places = layout(problem)
     count = len(problem.candidates)
     return Tally(
         head=np.array([(problem.seed, 0, 0, 0)], HEAD),
@@ -71,6 +74,7 @@ def new_tally(problem: Problem) -> Tally:
         weights=np.array([score.weights for score in scores], float),
         issued=np.zeros(count, np.int64),
         moments=np.zeros((count, 2, len(scores)), MOMENTS),
+        shapes=new_shapes(problem, scores, places) if any(rule.region for rule in problem.requirements) else NoShapes(),
     )
 
 

@@ -59,7 +59,10 @@ def read_objective(text: str) -> tuple[Weights, float]:
 
 def read_limits(text: str, has_baseline: bool) -> list[Limit]:
     """One limit, or two for a chain such as `1 <= x <= 2`."""
-    sides, signs = parse(text)
+    return standard_limits(text, *parse(text), has_baseline)
+
+
+def standard_limits(text: str, sides: list[Linear], signs: list[str], has_baseline: bool) -> list[Limit]:
     if not signs:
         raise InputError(f"The limit {text!r} needs <= or >=, as in 'cost <= 0.2'.")
     return [

@@ -18,7 +18,7 @@ _TOKEN = re.compile(
     r"|(?P<sign><=|>=|\S))"
 )
 _SPELLINGS = {"≤": "<=", "≥": ">=", "−": "-", "×": "*"}
-_COMPARISONS = ("<=", ">=", "<", ">")
+COMPARISONS = ("<=", ">=", "<", ">")
 
 
 class Term(NamedTuple):
@@ -45,11 +45,10 @@ class Linear:
 
 def parse(text: str) -> tuple[list[Linear], list[str]]:
     """The sides of a chain such as `0 <= a - b <= 1`, and the comparison signs between them."""
-    if not isinstance(text, str):
-        raise InputError(f"An objective or limit must be text, not {text!r:.60}.")
-    if len(text) > MAX_LENGTH:
-        raise InputError(f"An objective or limit may have at most {MAX_LENGTH:,} characters.")
-    return _Parser(text).chain()
+    parser = Parser(text)
+    chain = parser.chain()
+    parser.end()
+    return chain
 
 
 class _Token(NamedTuple):
@@ -58,8 +57,12 @@ class _Token(NamedTuple):
     position: int
 
 
-class _Parser:
+class Parser:
     def __init__(self, text: str) -> None:
+        if not isinstance(text, str):
+            raise InputError(f"An objective or limit must be text, not {text!r:.60}.")
+        if len(text) > MAX_LENGTH:
+            raise InputError(f"An objective or limit may have at most {MAX_LENGTH:,} characters.")
         self.text = text
         self.tokens = [_Token("end", "", len(text))]
         for match in reversed(list(_TOKEN.finditer(text.rstrip()))):
@@ -77,14 +80,16 @@ class _Parser:
 
     def chain(self) -> tuple[list[Linear], list[str]]:
         sides, signs = [self.sum(0)], []
-        while sign := self.take(*_COMPARISONS):
+        while sign := self.take(*COMPARISONS):
             signs.append(sign)
             sides.append(self.sum(0))
+        return sides, signs
+
+    def end(self) -> None:
         if self.tokens[-1].text == ",":
             self.refuse("write decimals with a point and each limit on its own, with no comma")
         if self.tokens[-1].kind != "end":
             self.refuse("expected + - * / <= or >= (put a name with spaces or signs in `backticks`)")
-        return sides, signs
 
     def checked(self, value: Linear) -> Linear:
         if not all(abs(size) <= MAX_MAGNITUDE for size in (value.constant, *value.terms.values())):

@@ -100,7 +100,9 @@ class Problem:
 
     def _check_question(self) -> None:
         question, count = self.question, len(self.candidates)
-        width = len(self.metrics) + len(self.requirements)
+        width = len(self.metrics) + sum(1 + len(rule.faces) for rule in self.requirements)
+        if self.scope == "items" and any(rule.region for rule in self.requirements):
+            raise InputError("scope 'items' takes linear limits and quantiles, but no region. Use scope 'population'.")
         if isinstance(question, Best):
             width += question.top
             if question.top > count:

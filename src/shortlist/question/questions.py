@@ -6,29 +6,31 @@ from typing import ClassVar
 
 from shortlist.errors import InputError
 from shortlist.question import checks
-from shortlist.question.limits import Limit, read_limits
+from shortlist.question.limits import Limit
+from shortlist.question.region_text import limits_of
+from shortlist.question.regions import Region
 
 MAX_LIMITS = 64
 
 
 class _Question:
     kind: ClassVar[str]
-    subject_to: Sequence[str]
+    subject_to: Sequence[str | Region]
     baseline: str | None = None
 
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
 
     def _check_limits(self) -> None:
-        texts = [self.subject_to] if isinstance(self.subject_to, str) else self.subject_to
+        texts = [self.subject_to] if isinstance(self.subject_to, str | Region) else self.subject_to
         if not isinstance(texts, Iterable):
             raise InputError(f"subject_to must be a list of limits such as 'cost <= 0.2', not {texts!r}.")
         self._set("subject_to", tuple(texts))
         if len(self.subject_to) > MAX_LIMITS or len(self.limits) > MAX_LIMITS:
             raise InputError(f"A question takes at most {MAX_LIMITS} limits.")
 
-    def _read(self, text: str) -> list[Limit]:
-        return read_limits(text, has_baseline=self.baseline is not None)
+    def _read(self, text: str | Region) -> list[Limit]:
+        return limits_of(text, has_baseline=self.baseline is not None)
 
     @property
     def limits(self) -> tuple[Limit, ...]:
@@ -45,7 +47,7 @@ class _Question:
 class _Optimum(_Question):
     maximize: str | None = None
     minimize: str | None = None
-    subject_to: Sequence[str] = ()
+    subject_to: Sequence[str | Region] = ()
 
     def __post_init__(self) -> None:
         if (self.maximize is None) == (self.minimize is None):
@@ -74,7 +76,7 @@ class Best(_Optimum):
     kind: ClassVar[str] = "best"
     top: int = 1
     tolerance: float = 0.0
-    margin: Mapping[str, float] | None = None
+    margin: Mapping[str, float] | Mapping[Region, float] | None = None
     baseline: str | None = None
 
     def __post_init__(self) -> None:
@@ -124,7 +126,7 @@ class Above(_Question):
     objective: str
     threshold: float
     _: KW_ONLY
-    subject_to: Sequence[str] = ()
+    subject_to: Sequence[str | Region] = ()
     count: int | None = None
     control: str = "fdr"
 

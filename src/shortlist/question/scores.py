@@ -8,6 +8,8 @@ from shortlist.errors import InputError, suggest
 from shortlist.question.checks import MAX_MAGNITUDE
 from shortlist.question.limits import Limit, Weights
 from shortlist.question.metrics import Bounded, Metric, SubGaussian, Unbounded
+from shortlist.question.region_text import RegionLimit
+from shortlist.question.regions import Ball, Combination, HalfSpace, Outside, Region, Union
 
 
 @dataclass(frozen=True)
@@ -27,12 +29,32 @@ class Score:
 
 @dataclass(frozen=True)
 class Requirement:
-    """A limit as the engine sees it: mean score - control * (the control's mean score) >= level."""
+    """A limit as the engine sees it: mean score - control * (the control's mean score) >= level.
+
+    A region's score is always 0, which proves nothing. Its evidence comes from the metrics and from its `faces`.
+    """
 
     limit: Limit
     score: Score
     level: float
     margin: float
+    faces: tuple[Score, ...] = ()
+
+    @property
+    def region(self) -> Region | None:
+        return self.limit.region if isinstance(self.limit, RegionLimit) else None
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        return self.region.metrics if self.region else tuple(name for name, _ in self.limit.weights)
+
+    @property
+    def settled(self) -> int:
+        """1 if the declared ranges alone keep the limit, -1 if they break it, and else 0."""
+        low, high = self.span
+        if self.limit.strict:
+            return (self.level < low) - (self.level >= high)
+        return (self.level <= low) - (self.level > high)
 
     @property
     def span(self) -> tuple[float, float]:
@@ -77,6 +99,8 @@ def linear_score(weights: Weights, sign: int, metrics: Mapping[str, Metric], ind
 
 
 def requirement(limit: Limit, margin: float, metrics: Mapping[str, Metric], independent: bool) -> Requirement:
+    if isinstance(limit, RegionLimit):
+        return _region_requirement(limit, margin, metrics, independent)
     sign = -1 if limit.at_most else 1
     level = sign * limit.bound
     if limit.percentile is None:
@@ -93,3 +117,40 @@ def requirement(limit: Limit, margin: float, metrics: Mapping[str, Metric], inde
             "no number of evaluations rules out a rare exception. Move it a little inside the range."
         )
     return needed
+
+
+def face(limit: Limit, metrics: Mapping[str, Metric], independent: bool) -> Requirement:
+    """A linear limit inside a region. Unlike a limit of its own, it may lie past the edge of the range."""
+    sign = -1 if limit.at_most else 1
+    score = linear_score(limit.weights, sign, metrics, independent, str(limit))
+    return Requirement(limit, score, sign * limit.bound, 0.0)
+
+
+def _region_requirement(
+    limit: RegionLimit, margin: float, metrics: Mapping[str, Metric], independent: bool
+) -> Requirement:
+    region, text = limit.region, f"{limit!s:.200}"
+    if margin:
+        raise InputError(f"A margin needs a linear limit or a quantile, and {text!r} is a region.")
+    axes = {name: linear_score(((name, 1.0),), 1, metrics, independent, text) for name in region.metrics}
+    if not _has_room(region, axes, metrics):
+        raise InputError(f"The region {text!r} leaves no room inside the declared ranges, so it can never be proven.")
+    faces = [face(leaf.limit, metrics, independent).score for leaf in region.leaves() if isinstance(leaf, HalfSpace)]
+    zeros = (0.0,) * len(metrics)
+    blank = Score(zeros, sigma=1.0) if any(axis.sigma for axis in axes.values()) else Score(zeros, -1.0, 1.0)
+    return Requirement(limit, blank, 0.0, 0.0, tuple(dict.fromkeys(faces)))
+
+
+def _has_room(region: Region, axes: Mapping[str, Score], metrics: Mapping[str, Metric]) -> bool:
+    """False where it is plain that no means in range lie inside, clear of the boundary."""
+    if isinstance(region, Combination):
+        return (any if isinstance(region, Union) else all)(_has_room(part, axes, metrics) for part in region.parts)
+    if isinstance(region, HalfSpace):
+        rule = face(region.limit, metrics, False)
+        return rule.level < rule.score.high
+    if isinstance(region, Ball):
+        return region.depth({name: min(max(at, axes[name].low), axes[name].high) for name, at in region.center}) > 0
+    if isinstance(region, Outside) and isinstance(region.region, Ball):
+        ends = {name: (at, axes[name].low, axes[name].high) for name, at in region.region.center}
+        return region.depth({name: low if at - low > high - at else high for name, (at, low, high) in ends.items()}) > 0
+    return True

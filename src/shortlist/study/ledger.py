@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from shortlist.engine.engine import Engine
 from shortlist.engine.method import WAIT
+from shortlist.engine.regions.custom import raise_failure
 from shortlist.engine.tally import FOLDED, HEARD, LATE, LOST
 from shortlist.question.problem import Problem
 from shortlist.question.results import Values
@@ -52,6 +53,8 @@ class Ledger:
         """Whose turn it is, or the engine's WAIT or DONE."""
         if self.engine.done:
             return self.engine.choice
+        if self.engine.custom_regions:
+            raise_failure(self.engine.custom_regions)
         if self.lost and not self._has_worst_case:
             return WAIT
         return self._retries[0].candidate if self._retries else self.engine.choice

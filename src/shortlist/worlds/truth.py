@@ -37,6 +37,12 @@ def true_slack(problem: Problem, world: World) -> np.ndarray:
     """How far inside each limit each candidate truly is, as [candidate, limit]."""
     slack = np.zeros((len(problem.candidates), len(problem.requirements)))
     for index, rule in enumerate(problem.requirements):
+        if rule.region:
+            units = dict(zip(problem.metrics, np.eye(len(problem.metrics)), strict=True))
+            axes = [true_scores(Score(tuple(units[name])), world) for name in rule.metrics]
+            points = (dict(zip(rule.metrics, point, strict=True)) for point in zip(*axes, strict=True))
+            slack[:, index] = [rule.region.depth(point) for point in points]
+            continue
         means = true_scores(rule.score, world)
         room = means - rule.limit.control * means[problem.control] - rule.level
         slack[:, index] = np.where(np.abs(room) > _ROUNDING * np.abs(means), room, 0.0)
@@ -59,5 +65,7 @@ def false_claims(problem: Problem, world: World, findings: Findings) -> int:
         named = rows["subject"] == index
         wrong |= named & (rows["verdict"] == method.OVER_LIMIT) & (slack[:, index] >= 0)
         wrong |= named & (rows["verdict"] == method.NEAR_LIMIT) & (slack[:, index] > rule.margin)
+    unnamed = (rows["subject"] == method.ALL_LIMITS) & (rows["verdict"] == method.OVER_LIMIT)
+    wrong |= unnamed & (slack >= 0).all(axis=1)
     false_bound = findings.bound is not None and findings.bound > objective[findings.picks[0]] + fuzz
     return int(wrong.sum() + false_bound)

@@ -11,9 +11,12 @@ from shortlist.question.problem import Problem
 METHODS = {
     ("best", "default"): "best",
     ("best", "uniform"): "best",
+    ("best", "tf-lucb-b"): "papers.top_feasible",
+    ("best", "tf-lucb-cb"): "papers.top_feasible",
     ("best", "tf-lucb-c"): "papers.top_feasible",
     ("best", "tf-ae-c"): "papers.top_feasible",
     ("best", "ffaf-c"): "papers.top_feasible",
+    ("best", "ffaf-cb"): "papers.top_feasible",
 }
 
 

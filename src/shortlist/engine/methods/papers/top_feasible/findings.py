@@ -4,22 +4,23 @@ import numpy as np
 
 from shortlist.engine import method
 from shortlist.engine.claims import NOBODY
-from shortlist.engine.limits import NEAR, OPEN, OVER, WITHIN
+from shortlist.engine.jit import kernel
+from shortlist.engine.limits import NEAR, OPEN, OVER, WITHIN, Limits, looks_within, new_limits
 from shortlist.engine.method import FINDING, Findings
 from shortlist.engine.methods.papers.top_feasible.state import FeasibleState
-from shortlist.engine.tally import OBJECTIVE, SEEN
+from shortlist.engine.tally import OBJECTIVE, SEEN, Tally
 from shortlist.question.problem import Problem
 
 
 def findings(problem: Problem, state: FeasibleState) -> Findings:
     arms, proven = state.arms, bool(state.head["done"][0])
-    standing, looks_within = arms["standing"], _looks_within(problem, state)
-    picks = _top(state) if proven else _by_lower_bound(state, np.flatnonzero(looks_within))[: len(state.top)]
+    standing, inside = arms["standing"], _looks_within(problem, state)
+    picks = _top(state) if proven else _by_lower_bound(state, np.flatnonzero(inside))[: len(state.top)]
 
     rows = np.zeros(len(arms), FINDING)
     rows["evidence"] = rows["needed"] = np.nan
     if problem.requirements:
-        rows["claim"] = np.where(looks_within | (standing == WITHIN), method.IS_WITHIN, method.IS_OVER)
+        rows["claim"] = np.where(inside | (standing == WITHIN), method.IS_WITHIN, method.IS_OVER)
         rows["subject"] = arms["limit"]
     if len(picks) == len(state.top):
         rivals = np.isin(standing, (OPEN, WITHIN))
@@ -27,7 +28,7 @@ def findings(problem: Problem, state: FeasibleState) -> Findings:
         beaten = rivals & proven
         if (standing[picks] == WITHIN).all():
             beaten |= rivals & (arms["upper"] <= arms["lower"][picks[-1]] + state.head["tolerance"][0])
-        contested = beaten | (rivals & looks_within)
+        contested = beaten | (rivals & inside)
         rows["claim"][contested], rows["subject"][contested] = method.OUTSCORED_BY, picks[-1]
         rows["verdict"][beaten] = method.OUTSCORED
         if rivals.any():
@@ -65,6 +66,12 @@ def _by_lower_bound(state: FeasibleState, arms: np.ndarray) -> np.ndarray:
 
 def _looks_within(problem: Problem, state: FeasibleState) -> np.ndarray:
     cells, standing = state.tally.moments[:, SEEN], state.arms["standing"]
-    levels = np.array([rule.level for rule in problem.requirements])
-    inside = (cells["mean"][:, 1 : 1 + len(levels)] >= levels).all(axis=1)
+    inside = np.empty(len(standing), bool)
+    _keep_limits(state.tally, new_limits(problem), inside)
     return (cells["n"][:, OBJECTIVE] > 0) & ((standing == WITHIN) | ((standing == OPEN) & inside))
+
+
+@kernel
+def _keep_limits(tally: Tally, limits: Limits, inside: np.ndarray) -> None:
+    for arm in range(len(inside)):
+        inside[arm] = looks_within(tally, limits, arm)

@@ -1,5 +1,6 @@
 """The state that the six methods share, and what they refuse."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from shortlist.engine.claims import NOBODY
 from shortlist.engine.jit import record_type
 from shortlist.engine.methods.papers.radius import MAX_DELTA
+from shortlist.engine.methods.papers.top_feasible.balls import ball_test, constraint_and_ball_test
 from shortlist.engine.methods.papers.top_feasible.testf import constraint_test
 from shortlist.engine.ranking import new_ranking
 from shortlist.engine.tally import Tally, new_tally
@@ -17,10 +19,13 @@ from shortlist.question.questions import Best
 LUCB, ELIMINATION, FEASIBLE_FIRST = range(3)
 
 # Each method's schedule of pulls, and its TestF.
-VARIANTS = {
+VARIANTS: dict[str, tuple[int, Callable[[Problem, float], Any]]] = {
+    "tf-lucb-b": (LUCB, ball_test),
+    "tf-lucb-cb": (LUCB, constraint_and_ball_test),
     "tf-lucb-c": (LUCB, constraint_test),
     "tf-ae-c": (ELIMINATION, constraint_test),
     "ffaf-c": (FEASIBLE_FIRST, constraint_test),
+    "ffaf-cb": (FEASIBLE_FIRST, constraint_and_ball_test),
 }
 
 HEAD = record_type(
@@ -94,3 +99,9 @@ def _check_covered(problem: Problem) -> None:
         raise InputError(f"{name} does not cover shared items. The default method does.")
     if any(rule.limit.control for rule in problem.requirements):
         raise InputError(f"{name} does not cover limits relative to a baseline. The default method does.")
+    regions = [rule.region for rule in problem.requirements if rule.region]
+    if regions and VARIANTS[problem.method][1] is not ball_test:
+        raise InputError(
+            f"{name} covers only linear limits, not the region {regions[0]!s:.200}. "
+            "'tf-lucb-b' and the default method take any region."
+        )

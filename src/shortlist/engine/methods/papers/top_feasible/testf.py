@@ -31,11 +31,8 @@ def constraint_test(problem: Problem, delta: float) -> ConstraintTest:
     """A test that errs for some arm with probability at most delta / 2."""
     rules = problem.requirements
     each = delta / (2 * len(problem.candidates) * max(len(rules), 1))
-    constraints = np.array([(rule.level, rule.margin, each) for rule in rules], CONSTRAINT)
-    for constraint, rule in zip(constraints, rules, strict=True):
-        if rule.level < rule.span[0] or (rule.level == rule.span[0] and not rule.limit.strict):
-            constraint["level"] = -math.inf  # The declared range already keeps it.
-    return ConstraintTest(constraints)
+    constraints = [(-math.inf if rule.settled > 0 else rule.level, rule.margin, each) for rule in rules]
+    return ConstraintTest(np.array(constraints, CONSTRAINT))
 
 
 @inner
