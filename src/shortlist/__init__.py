@@ -3,21 +3,23 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from shortlist.errors import EvaluationError, Finished, InputError, ShortlistError, Waiting
+from shortlist.errors import EvaluationError, Finished, InputError, ShortlistError, StorageError, Waiting
 from shortlist.question.metrics import Bounded, SubGaussian, Unbounded
 from shortlist.question.questions import Above, Below, Best, Good
 from shortlist.question.regions import Ball, Box, Complement, CustomRegion, Intersection, Polyhedron, Region, Union
 
 if TYPE_CHECKING:
     from shortlist.answer.answer import Answer
+    from shortlist.storage import list_studies
     from shortlist.study.study import Study
     from shortlist.study.tickets import Ticket
 
-# These load on first use, because they bring in Numba.
+# These load on first use, because they bring in Numba or SQLAlchemy.
 _LAZY = {
     "Answer": "shortlist.answer.answer",
     "Study": "shortlist.study.study",
     "Ticket": "shortlist.study.tickets",
+    "list_studies": "shortlist.storage",
 }
 
 __all__ = [
@@ -38,12 +40,14 @@ __all__ = [
     "Polyhedron",
     "Region",
     "ShortlistError",
+    "StorageError",
     "Study",
     "SubGaussian",
     "Ticket",
     "Unbounded",
     "Union",
     "Waiting",
+    "list_studies",
 ]
 
 

@@ -24,8 +24,20 @@ class Finished(ShortlistError):
     """No ticket will ever be issued again."""
 
 
+class CapReached(Finished):
+    """One more evaluation could pass `max_spend`. A higher cap resumes the study."""
+
+
 class Waiting(ShortlistError):
     """No ticket can be issued until open ones are told or failed."""
+
+
+class StorageError(ShortlistError):
+    """A store cannot be read or written. Results accepted earlier are safe, and telling one again is harmless."""
+
+
+class Disconnected(StorageError):
+    """The database server went away, so the last call may or may not have been saved."""
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

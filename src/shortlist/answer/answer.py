@@ -121,6 +121,7 @@ class Answer:
             "lost": int(reading.lost.sum()),
             "failed": sum(self._circumstances.failures.values()),
             "open": self._circumstances.open,
+            "spend": self._circumstances.spend,
             "verdicts": dict(zip(VERDICTS, counts.tolist(), strict=True)),
             "unevaluated": len(problem.candidates) - len(reading.order),
             "history": [{"evaluations": count, "value": value} for count, value in self._source.history],

@@ -12,6 +12,7 @@ from shortlist.question.regions import CustomRegion, Outside
 _MISSING_SHOWN = 3
 _STOPS = {
     "budget": "The budget is spent. A larger one resumes the study.",
+    "spend": "One more evaluation could pass the cap on spending. A higher max_spend resumes the study.",
     "interrupted": "The study was interrupted.",
     "failed": "The run stopped at a failure.",
     "exhausted": "There is nothing left to evaluate.",

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -12,5 +13,6 @@ class Circumstances:
     retried: int = 0
     filled: int = 0
     last_failure: str | None = None
+    spend: Mapping[str, Any] | None = None  # The metric, and the amounts spent, reserved and allowed.
     assumptions: Sequence[str] = ()  # On top of the usual ones.
     notes: Sequence[str] = ()

@@ -21,6 +21,7 @@ class FailurePolicy:
         self._values = None
         if isinstance(on_error, Mapping):
             self._values = ResultReader(problem.metrics).read(on_error, "on_error")
+            self.on_error = dict(zip(problem.metrics, self._values, strict=True))
             return
         checks.one_of(on_error, "on_error", ("stop", "continue", "retry"))
         if on_error == "continue" and not problem.has_worst_case:
@@ -29,11 +30,11 @@ class FailurePolicy:
                 "has none. Use 'retry', or give the values to record."
             )
 
-    def event(self, ticket: int, slot: Slot, cause: str) -> Event:
+    def event(self, ticket: int, slot: Slot, cause: str, now: float) -> Event:
         if self._values is not None:
-            return Event(FILLED, ticket, slot.candidate, self._values, cause)
+            return Event(FILLED, ticket, slot.candidate, self._values, cause, slot.draw, now)
         retry = self.on_error == "retry" and slot.attempt < MAX_ATTEMPTS
-        return Event(RETRIED if retry else LOST, ticket, slot.candidate, None, cause)
+        return Event(RETRIED if retry else LOST, ticket, slot.candidate, None, cause, slot.draw, now)
 
     def stops_after(self, event: Event) -> bool:
         return event.kind == LOST and self.on_error != "continue"

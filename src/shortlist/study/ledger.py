@@ -3,6 +3,7 @@
 Outcomes arrive in any order, but become evidence only in the order asked, up to the first open ticket.
 """
 
+import math
 from collections import Counter, deque
 from typing import NamedTuple
 
@@ -13,7 +14,10 @@ from shortlist.engine.tally import FOLDED, HEARD, LATE, LOST
 from shortlist.question.problem import Problem
 from shortlist.question.results import Values
 from shortlist.study import tickets
-from shortlist.study.tickets import Event
+from shortlist.study.tickets import ASKED, TOLD, Event
+
+# Makes a NamedTuple in a third of the usual time.
+_new = tuple.__new__
 
 
 class Slot(NamedTuple):
@@ -29,12 +33,18 @@ class Slot(NamedTuple):
 class Ledger:
     """Holds only what is unfinished, so its size does not grow with the study. It trusts its events."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, spend: int | None = None) -> None:
         self.engine = Engine(problem)
         self.started = 0  # Tickets issued, and so the id of the last.
         self.open: dict[int, Slot] = {}
         self.lost: dict[int, Slot] = {}
+        self.told = 0  # Tickets with a result, whether or not it counts.
+        self.spend = spend  # The position of the metric that is summed in `spent`.
+        self.spent = 0.0
+        self.deadlines: dict[int, float] = {}  # When the leases of open tickets end.
+        self._no_lapse_before = math.inf
         self.failures: Counter[int] = Counter()  # By candidate, whatever was done about them.
+        self.losses = 0  # Evaluations that count as lost.
         self.retried = 0
         self.filled = 0
         self.last_failure: Event | None = None
@@ -49,6 +59,11 @@ class Ledger:
         """Whether a lost result must be told before the study goes on, since it has no worst value."""
         return bool(self.lost) and not self._has_worst_case
 
+    @property
+    def evaluations(self) -> int:
+        """The results that count."""
+        return int(self.engine.tally.head[0]["heard"]) - self.losses
+
     def next_candidate(self) -> int:
         """Whose turn it is, or the engine's WAIT or DONE."""
         if self.engine.done:
@@ -59,13 +74,54 @@ class Ledger:
             return WAIT
         return self._retries[0].candidate if self._retries else self.engine.choice
 
+    def next_draw(self, candidate: int) -> int:
+        return self._retries[0].draw if self._retries else self._draws.get(candidate, 0)
+
+    def lapsed(self, now: float) -> list[int]:
+        """The open tickets whose leases have ended."""
+        if now < self._no_lapse_before:
+            return []
+        self._no_lapse_before = min(self.deadlines.values(), default=math.inf)
+        return [ticket for ticket, deadline in self.deadlines.items() if deadline <= now]
+
     def apply(self, event: Event) -> None:
-        kind, ticket, candidate, values, _ = event
-        if kind == tickets.ASKED:
-            self._issue(ticket, candidate)
+        kind, ticket, candidate, values, _, draw, _, expires = event
+        if kind == ASKED:
+            self.started = ticket
+            if self._retries and self._retries[0].candidate == candidate:
+                slot = self._retries.popleft()
+                self.open[ticket] = slot._replace(attempt=slot.attempt + 1)
+            else:
+                self._draws[candidate] = draw + 1
+                self.open[ticket] = _new(Slot, (self.engine.issue(candidate), candidate, draw, 1, False))
+            if expires is not None:
+                self._lease(ticket, expires)
             return
+        if self.deadlines:
+            self.deadlines.pop(ticket, None)
+        if kind == TOLD:
+            self.told += 1
+            if self.spend is not None and values:
+                self.spent += values[self.spend]
+            if (held := self.open.get(ticket)) and not held.counted_lost:
+                del self.open[ticket]
+                self._hear(held, values)
+            else:
+                self._settle(event)
+        elif kind != tickets.RENEWED:
+            self._settle(event)
+        elif expires is not None:
+            self._lease(ticket, expires)
+
+    def _lease(self, ticket: int, expires: float) -> None:
+        self.deadlines[ticket] = expires
+        self._no_lapse_before = min(self._no_lapse_before, expires)
+
+    def _settle(self, event: Event) -> None:
+        """A failure, or a result for a ticket that has failed."""
+        kind, ticket, candidate, values = event[:4]
         slot = self.open.pop(ticket, None)
-        if slot is not None and kind != tickets.TOLD:
+        if slot is not None and kind != TOLD:
             self.failures[candidate] += 1
             self.last_failure = event
         if slot is None:
@@ -80,19 +136,11 @@ class Ledger:
         if values is None:
             self.lost[ticket] = slot._replace(counted_lost=True)
         if not slot.counted_lost:
+            self.losses += values is None
             self._hear(slot, values)
         elif values is not None:
+            self.losses -= 1
             self._hear_late(slot, values)
-
-    def _issue(self, ticket: int, candidate: int) -> None:
-        self.started = ticket
-        if self._retries and self._retries[0].candidate == candidate:
-            slot = self._retries.popleft()
-            self.open[ticket] = slot._replace(attempt=slot.attempt + 1)
-        else:
-            draw = self._draws.get(candidate, 0)
-            self._draws[candidate] = draw + 1
-            self.open[ticket] = Slot(self.engine.issue(candidate), candidate, draw, 1)
 
     def _hear(self, slot: Slot, values: Values | None) -> None:
         engine, lost = self.engine, LOST if values is None else 0

@@ -23,6 +23,13 @@ TOLD = "told"
 LOST = "lost"
 RETRIED = "retried"
 FILLED = "filled"
+RENEWED = "renewed"  # An open ticket has a new lease.
+# Results assigned elsewhere have no ticket. Each is a row of a batch, which counts once it is closed.
+OBSERVED = "observed"
+CLOSED = "closed"
+NO_TICKET = 0
+
+KINDS = frozenset({ASKED, TOLD, LOST, RETRIED, FILLED, RENEWED, OBSERVED, CLOSED})
 
 
 class Event(NamedTuple):
@@ -30,4 +37,7 @@ class Event(NamedTuple):
     ticket: int
     candidate: int  # Its position in the study's list.
     values: Values | None = None
-    cause: str | None = None  # Why it failed.
+    cause: str | None = None  # Why it failed, or the key of a batch.
+    draw: int = 0
+    time: float = 0.0  # In seconds since 1970.
+    expires: float | None = None  # When the lease ends.

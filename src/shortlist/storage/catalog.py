@@ -1,0 +1,48 @@
+"""Lists the studies of a store without opening them."""
+
+import json
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import select
+
+from shortlist.storage.address import Storage
+from shortlist.storage.database import Database
+from shortlist.storage.schema import studies
+
+
+@dataclass(frozen=True)
+class StudyInfo:
+    name: str
+    question: dict[str, Any]  # As in `answer.to_dict()`.
+    candidates: int
+    version: int  # The same as `Study.version`.
+    created: float  # In seconds since 1970.
+    updated: float
+    status: str = "undecided"
+    done: bool = False
+    started: int = 0
+    evaluations: int = 0
+    open: int = 0
+    lost: int = 0
+
+
+def list_studies(storage: Storage) -> list[StudyInfo]:
+    """The studies of a store, oldest first. It only reads, and takes one query however large they are."""
+    with closing(Database(storage, read_only=True)) as database:
+        if not database.has_tables:
+            return []
+        with database.transaction(database.backend.begin_reading):
+            rows = database.fetch(select(studies).order_by(studies.c.id))
+    return [
+        StudyInfo(
+            name=row.name,
+            version=row.length,
+            created=row.created,
+            updated=row.updated,
+            **json.loads(row.outline),
+            **json.loads(row.progress),
+        )
+        for row in rows
+    ]

@@ -1,0 +1,63 @@
+"""A stored study's definition: written once, and compared with the caller's at each resumption."""
+
+import json
+from typing import Any
+
+from shortlist.errors import InputError
+from shortlist.question.problem import Problem
+from shortlist.question.spec import ProblemSpec, describe, read_spec
+
+_SHOWN = 3
+
+
+def write_definition(problem: Problem) -> bytes:
+    try:
+        return json.dumps(describe(problem)).encode()
+    except TypeError:
+        raise InputError("This study cannot be stored: its question holds a Python object, not plain data.") from None
+
+
+def read_definition(data: bytes, place: str) -> Problem:
+    return Problem(**read_spec(ProblemSpec, json.loads(data), place).arguments())
+
+
+def check_same(stored: Problem, given: Problem, place: str) -> None:
+    """Refuses another question, naming the difference. The order of a list is no difference."""
+    if found := _differences(describe(stored), describe(given), ""):
+        more = f"; and {len(found) - _SHOWN} more" if len(found) > _SHOWN else ""
+        raise InputError(
+            f"{place} was defined differently: {'; '.join(found[:_SHOWN])}{more}. "
+            "Restore the definition to resume it, or give the new study another name."
+        )
+
+
+def _differences(stored: Any, given: Any, path: str) -> list[str]:
+    if stored == given:
+        return []
+    if isinstance(stored, dict) and isinstance(given, dict):
+        return [
+            difference
+            for key in stored | given
+            for difference in _differences(stored.get(key), given.get(key), f"{path}.{key}" if path else key)
+        ]
+    if isinstance(stored, list) and isinstance(given, list) and path in ("candidates", "items", "question.subject_to"):
+        return [
+            f"{path} {verb} {_some(extra)}"
+            for verb, extra in (("had", _only(stored, given)), ("did not have", _only(given, stored)))
+            if extra
+        ]
+    return [f"{path} was {_value(stored)} and is now {_value(given)}"]
+
+
+def _only(first: list, second: list) -> list:
+    others = set(map(repr, second))
+    return [entry for entry in first if repr(entry) not in others]
+
+
+def _some(entries: list) -> str:
+    more = f" and {len(entries) - _SHOWN:,} more" if len(entries) > _SHOWN else ""
+    return ", ".join(f"{entry!r:.80}" for entry in entries[:_SHOWN]) + more
+
+
+def _value(value: Any) -> str:
+    return "not set" if value is None else f"{value!r:.80}"

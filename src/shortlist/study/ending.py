@@ -1,0 +1,55 @@
+"""The verdicts with which a stored study ended. They are kept, so that a proven study stays proven."""
+
+import json
+import zlib
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from shortlist.engine.engine import Engine
+from shortlist.engine.method import CLAIMS, FINDING, VERDICTS, Findings
+from shortlist.engine.tally import Tally
+from shortlist.question.problem import Problem
+from shortlist.study.snapshot import code_digest
+
+# These columns are saved by name, since a later release may number them differently.
+_NAMED = {"verdict": VERDICTS, "claim": CLAIMS}
+
+
+@dataclass
+class Ended:
+    """An answer's source: the log's totals, with the verdicts on record."""
+
+    problem: Problem
+    history: list[tuple[int, float]]
+    tally: Tally
+    verdicts: Findings
+    done: bool = True
+
+    def findings(self) -> Findings:
+        return self.verdicts
+
+
+def write_ending(findings: Findings) -> bytes:
+    plain = {field.name: getattr(findings, field.name) for field in fields(findings)}
+    plain["rows"] = {name: findings.rows[name] for name in FINDING.names or ()}
+    record = {"code": code_digest(), "names": _NAMED, "findings": plain}
+    return zlib.compress(json.dumps(record, default=lambda array: array.tolist()).encode(), 1)
+
+
+def read_ending(data: bytes) -> Findings | None:
+    """The verdicts of another release. None if this one wrote them, since its engine gives the same."""
+    record = json.loads(zlib.decompress(data))
+    if record["code"] == code_digest():
+        return None
+    columns = record["findings"]["rows"]
+    for column, names in _NAMED.items():
+        columns[column] = np.array([names.index(name) for name in record["names"][column]])[columns[column]]
+    rows = np.zeros(len(columns["verdict"]), FINDING)
+    for column, values in columns.items():
+        rows[column] = values
+    return Findings(**record["findings"] | {"rows": rows})
+
+
+def ended(engine: Engine, findings: Findings) -> Ended:
+    return Ended(engine.problem, engine.history, engine.tally, findings)

@@ -1,0 +1,98 @@
+"""A study's log, with the ledger that is folded from it. This one is in memory; `stored.py` has the other."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from functools import cached_property
+from typing import Any
+
+from shortlist.answer.answer import Source
+from shortlist.engine.chance import shuffled
+from shortlist.question.problem import Problem
+from shortlist.study.ledger import Ledger
+from shortlist.study.settings import Settings
+from shortlist.study.tickets import ASKED, Event
+
+_ITEM_SHUFFLE = 1
+
+
+def item_order(problem: Problem) -> list[int]:
+    """The position of the item for each draw."""
+    return shuffled(len(problem.items), problem.seed, _ITEM_SHUFFLE).tolist() if problem.items else []
+
+
+class Journal:
+    """Use it only inside `reading` or `writing`, which may be nested."""
+
+    name: str | None = None
+    # The study was ended by another release, whose verdicts stand whatever this engine makes of the log.
+    ended_earlier = False
+
+    def __init__(self, problem: Problem, settings: Settings, order: list[int]) -> None:
+        self.problem, self.settings, self.order = problem, settings, order
+        self.reading: AbstractContextManager[Any] = threading.RLock()
+        self.writing: AbstractContextManager[Any] = self.reading
+        self.now: Callable[[], float] = time.time
+        self._events: list[Event] = []
+        self._latest: dict[int, Event] = {}
+        self._records: dict[str, bytes] = {}
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        """Folded again after `undo`."""
+        ledger = Ledger(self.problem, self.settings.spend_position)
+        for event in self._events:
+            ledger.apply(event)
+        return ledger
+
+    @property
+    def length(self) -> int:
+        return len(self._events)
+
+    def record(self, event: Event) -> None:
+        """Adds an event. A caller that is interrupted must `undo`, since the ledger may be half changed."""
+        ledger = self.ledger
+        self._events.append(event)
+        if event[0] is not ASKED:
+            self._latest[event[1]] = event
+        ledger.apply(event)
+
+    def undo(self, length: int) -> None:
+        """Takes back the events after the first `length`."""
+        if length < len(self._events):
+            vars(self).pop("ledger", None)
+            del self._events[length:]
+            self._latest = {event.ticket: event for event in self._events}
+
+    def latest(self, ticket: int) -> Event:
+        """The last event of a ticket that is no longer open."""
+        return self._latest[ticket]
+
+    def events(self) -> Iterable[Event]:
+        return self._events
+
+    def recall(self, key: str) -> bytes | None:
+        return self._records.get(key)
+
+    def remember(self, key: str, data: bytes) -> None:
+        self._records[key] = data
+
+    def configure(self, settings: Settings) -> None:
+        if settings.spend != self.settings.spend:
+            vars(self).pop("ledger", None)
+        self.settings = settings
+
+    def evidence(self) -> Source:
+        """What an answer is made from. Later results leave it alone."""
+        return self.ledger.engine.frozen()
+
+    def version(self) -> int:
+        return self.length
+
+    def can_repeat(self) -> bool:
+        """Whether a call that lost its connection was a transaction of its own, and so can be made again."""
+        return False
+
+    def close(self) -> None:
+        """There is nothing to release in memory."""

@@ -1,0 +1,110 @@
+"""A ledger as bytes, so that a large study opens without folding its log. It is only a cache.
+
+It holds JSON and raw arrays, never a pickle. It is read back only by the very code that wrote it.
+"""
+
+import hashlib
+import json
+import zlib
+from collections import Counter, deque
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shortlist.engine.engine import Engine
+from shortlist.study.ledger import Ledger, Slot
+from shortlist.study.tickets import Event
+
+_SCALARS = (int, float, str, type(None))
+_SEQUENCES: dict[str, Any] = {"list": list, "tuple": tuple, "deque": deque, "Slot": Slot._make, "Event": Event._make}
+_MAPPINGS: dict[str, Any] = {"dict": dict, "Counter": Counter}
+_CHECKSUM = hashlib.sha256().digest_size
+
+
+@cache
+def code_digest() -> str:
+    """Changes with any source that decides what the fold of a log is."""
+    here = Path(__file__).parent
+    sources = [path for part in ("engine", "question") for path in sorted((here.parent / part).rglob("*.py"))]
+    sources += [here / name for name in ("ledger.py", "snapshot.py", "tickets.py")]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+
+
+def dump(ledger: Ledger, length: int, identity: bytes) -> tuple[bytes, int]:
+    """The snapshot of a ledger that has folded `length` events, and its size before compression."""
+    arrays: list[bytes] = []
+    header = json.dumps([length, ledger.spend, _encode(ledger, arrays)]).encode()
+    whole = b"".join([header, b"\n", *arrays])
+    body = zlib.compress(whole, 1)
+    return _checksum(body, identity) + body, len(whole)
+
+
+def restore(data: bytes | None, ledger: Ledger, identity: bytes) -> tuple[int, int]:
+    """Fills in a new ledger. Returns the events folded and the size: zeros, if it is damaged or outdated."""
+    if not isinstance(data, bytes) or data[:_CHECKSUM] != _checksum(data[_CHECKSUM:], identity):
+        return 0, 0
+    whole = zlib.decompress(data[_CHECKSUM:])
+    end = whole.index(b"\n")
+    length, spend, tree = json.loads(whole[:end])
+    if spend != ledger.spend:
+        return 0, 0
+    _decode(tree, ledger, _Bytes(memoryview(whole)[end + 1 :]))
+    return length, len(whole)
+
+
+def _checksum(body: bytes, identity: bytes) -> bytes:
+    return hashlib.sha256(code_digest().encode() + identity + body).digest()
+
+
+def _is_data(value: Any) -> bool:
+    """The rest, such as the problem and compiled functions, is the same in a new ledger."""
+    return isinstance(value, (*_SCALARS, list, tuple, deque, dict, np.ndarray, np.generic, Engine))
+
+
+def _encode(value: Any, arrays: list[bytes]) -> Any:
+    if isinstance(value, _SCALARS):
+        return value
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, np.ndarray):
+        arrays.append(value.tobytes())
+        return ["array", value.shape]
+    if isinstance(value, Ledger | Engine):
+        return ["object", {name: _encode(part, arrays) for name, part in vars(value).items() if _is_data(part)}]
+    kind = type(value).__name__
+    if kind in _MAPPINGS:
+        return [kind, [[_encode(key, arrays), _encode(part, arrays)] for key, part in value.items()]]
+    return [kind if kind in _SEQUENCES else "state", [_encode(part, arrays) for part in value]]
+
+
+class _Bytes:
+    def __init__(self, rest: memoryview) -> None:
+        self._rest = rest
+
+    def array(self, shape: list[int], fresh: np.ndarray) -> np.ndarray:
+        # An array that has not grown is filled in place, so that views of it stay true.
+        array = fresh if fresh.shape == tuple(shape) else np.zeros(shape, fresh.dtype)
+        if array.size and array.flags.writeable:
+            array[...] = np.frombuffer(self._rest, array.dtype, array.size).reshape(shape)
+        self._rest = self._rest[array.nbytes :]
+        return array
+
+
+def _decode(tree: Any, fresh: Any, source: _Bytes) -> Any:
+    """`fresh` is the same part of a new ledger. It gives the types of states and arrays."""
+    if not isinstance(tree, list):
+        return tree
+    kind, content = tree
+    if kind == "array":
+        return source.array(content, fresh)
+    if kind == "object":
+        for name, part in content.items():
+            setattr(fresh, name, _decode(part, getattr(fresh, name, None), source))
+        return fresh
+    if kind == "state":
+        return fresh._make(_decode(part, old, source) for part, old in zip(content, fresh, strict=True))
+    if kind in _MAPPINGS:
+        return _MAPPINGS[kind]({_decode(key, None, source): _decode(part, None, source) for key, part in content})
+    return _SEQUENCES[kind](_decode(part, None, source) for part in content)

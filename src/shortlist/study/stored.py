@@ -1,0 +1,292 @@
+"""A journal in a database. Each process holds a replica, which catches up at the start of every transaction."""
+
+import hashlib
+import json
+import zlib
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+from shortlist.answer.answer import Source
+from shortlist.engine.method import Findings
+from shortlist.errors import InputError, ShortlistError, StorageError
+from shortlist.question.problem import Problem
+from shortlist.question.spec import describe_question
+from shortlist.storage.address import Storage
+from shortlist.storage.database import Database
+from shortlist.storage.log import Head, Log, checked_name
+from shortlist.study import snapshot
+from shortlist.study.definition import check_same, read_definition, write_definition
+from shortlist.study.ending import ended, read_ending, write_ending
+from shortlist.study.journal import Journal, item_order
+from shortlist.study.ledger import Ledger
+from shortlist.study.settings import Settings
+from shortlist.study.tickets import KINDS, Event
+
+DEFINITION, ORDER, SNAPSHOT, ENDING = "definition", "item order", "snapshot", "ending"
+
+# A snapshot is taken after this many events, or one for so many of its bytes, so that it adds little to each.
+_LEAST_EVENTS = 512
+_BYTES_PER_EVENT = 400
+# Both databases refuse a value of a gigabyte.
+_LARGEST_SNAPSHOT = 900_000_000
+
+
+def create_or_resume(storage: Storage, name: str, problem: Problem, settings: Settings) -> "StoredJournal":
+    name, definition = checked_name(name), write_definition(problem)
+    Ledger(problem)  # A method that does not fit is refused before anything is stored.
+    outline = {"question": describe_question(problem.question), "candidates": len(problem.candidates)}
+    row = {"outline": json.dumps(outline), "settings": settings.to_json(), "progress": "{}"}
+    first = {DEFINITION: definition, ORDER: json.dumps(item_order(problem)).encode()}
+    database = Database(storage, create=True)
+    try:
+        return StoredJournal(Log.find_or_create(database, name, row, first), (problem, definition))
+    except BaseException:
+        database.close()
+        raise
+
+
+def open_existing(storage: Storage, name: str | None, read_only: bool) -> "StoredJournal":
+    database = Database(storage, read_only)
+    try:
+        return StoredJournal(Log.find(database, name))
+    except BaseException:
+        database.close()
+        raise
+
+
+class _Scope:
+    """`reading` or `writing`. The outermost one is the transaction."""
+
+    def __init__(self, journal: "StoredJournal", write: bool) -> None:
+        self._journal, self._write = journal, write
+
+    def __enter__(self) -> None:
+        self._journal.enter(self._write)
+
+    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
+        self._journal.leave(error)
+
+
+class StoredJournal(Journal):
+    """`_events` holds only what the current transaction has added. If that is not saved, the ledger is dropped."""
+
+    def __init__(self, log: Log, given: tuple[Problem, bytes] | None = None) -> None:
+        self._log, self._database, self.name = log, log.database, log.name
+        self._place = f"The study {log.name!r} in {log.database.address.shown}"
+        with self._database.transaction(self._database.backend.begin_reading):
+            definition, order = log.get(DEFINITION), log.get(ORDER)
+        try:
+            problem = self._problem(definition or b"", given)
+            super().__init__(problem, Settings(problem), json.loads(order or b""))
+        except (json.JSONDecodeError, UnicodeDecodeError):
+            raise log.damaged("its definition cannot be read") from None
+        self._identity = hashlib.sha256((definition or b"") + log.name.encode()).digest()
+        self.reading, self.writing = _Scope(self, write=False), _Scope(self, write=True)
+        self.now = lambda: self._head.now
+        self._head = Head(0, 0, "", "", 0.0)
+        self._settings_text = ""
+        self._folded = 0  # The saved events that are in the ledger.
+        self._snapshot_size = 0
+        self._needs_snapshot = False
+        self._ending: Findings | None = None
+        self._depth = 0
+        self._writes = self._undone = self._closed = False
+        with self.reading:
+            pass
+
+    def _problem(self, definition: bytes, given: tuple[Problem, bytes] | None) -> Problem:
+        if given and given[1] == definition:
+            return given[0]
+        # The log refers to candidates and metrics by position, so the stored order is the one to use.
+        stored = read_definition(definition, self._place)
+        if given:
+            check_same(stored, given[0], self._place)
+        return stored
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        ledger = Ledger(self.problem, self.settings.spend_position)
+        folded, self._snapshot_size = snapshot.restore(self._log.get(SNAPSHOT), ledger, self._identity)
+        if folded > self._head.length:
+            raise self._log.damaged("the end of its log is missing")
+        self._needs_snapshot = folded < self._head.snapshot
+        self._fold(ledger, folded)
+        for event in self._events:
+            ledger.apply(event)
+        return ledger
+
+    @property
+    def length(self) -> int:
+        return self._head.length + len(self._events)
+
+    def undo(self, length: int) -> None:
+        self._undone = True
+        vars(self).pop("ledger", None)
+
+    def latest(self, ticket: int) -> Event:
+        return self._latest.get(ticket) or Event._make(self._log.latest(ticket))
+
+    def events(self) -> Iterable[Event]:
+        yield from self._saved_events(0)
+        yield from self._events
+
+    def recall(self, key: str) -> bytes | None:
+        return self._log.get(key)
+
+    def remember(self, key: str, data: bytes) -> None:
+        self._log.put(key, data)
+
+    def configure(self, settings: Settings) -> None:
+        self._settings_text = ""  # Read again by the next transaction, in case this one fails.
+        self._log.update(settings=settings.to_json())
+        super().configure(settings)
+
+    def evidence(self) -> Source:
+        engine = self.ledger.engine.frozen()
+        return ended(engine, self._ending) if self._ending else engine
+
+    def version(self) -> int:
+        with self._database.lock:
+            if self._depth:
+                return self.length
+            self._check_open()
+            try:
+                return self._log.begin(write=False).length
+            finally:
+                self._database.rollback()
+
+    def can_repeat(self) -> bool:
+        with self._database.lock:
+            return not self._depth
+
+    def close(self) -> None:
+        with self._database.lock:
+            if self._depth:
+                raise InputError("A study cannot be closed inside one of its transactions.")
+            try:
+                if self._needs_snapshot and not (self._closed or self._database.read_only):
+                    with self.writing:
+                        pass
+            except StorageError:
+                pass  # Only the cache is left as it was.
+            finally:
+                self._closed = True
+                self._database.close()
+
+    def enter(self, write: bool) -> None:
+        self._database.lock.acquire()
+        depth = self._depth
+        try:
+            if write and self._database.read_only:
+                raise InputError(f"{self._place} was opened read-only.")
+            if not depth:
+                self._begin(write)
+            self._depth = depth + 1
+        except BaseException:
+            if not depth:
+                self._depth = 0
+                self._database.rollback()
+            self._database.lock.release()
+            raise
+
+    def leave(self, error: BaseException | None) -> None:
+        """Saves what was accepted, even if a later call was refused. After an interruption it saves nothing."""
+        try:
+            self._depth -= 1
+            if not self._depth:
+                self._end(error)
+        finally:
+            self._database.lock.release()
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise InputError(f"{self._place} is closed.")
+
+    def _begin(self, write: bool) -> None:
+        self._check_open()
+        if self._events:  # The last transaction was not saved.
+            vars(self).pop("ledger", None)
+            self._events, self._latest = [], {}
+        self._writes, self._undone = write, False
+        before, head = self._head, self._log.begin(write)
+        if head.length < self._folded:
+            raise self._log.damaged("its log has become shorter, as if an older copy had been put in its place")
+        if head.settings != self._settings_text:
+            super().configure(Settings(self.problem, **json.loads(head.settings)))
+            self._settings_text = head.settings
+        if head.progress != before.progress and json.loads(head.progress).get("done"):
+            self._read_ending()
+        self._head = head
+        if head.length > self._folded or "ledger" not in vars(self):
+            # It is put back only when whole, in case of an interruption.
+            if ledger := vars(self).pop("ledger", None):
+                self._fold(ledger, self._folded)
+            self.ledger = ledger or self.ledger
+
+    def _read_ending(self) -> None:
+        try:
+            self._ending = read_ending(self._log.get(ENDING) or b"")
+        except zlib.error:
+            self._ending = None  # The fold of the log then decides.
+        self.ended_earlier = self._ending is not None
+
+    def _saved_events(self, after: int) -> Iterator[Event]:
+        candidates, metrics = len(self.problem.candidates), len(self.problem.metrics)
+        for number, row in enumerate(self._log.read(after, self._head.length), after + 1):
+            event = Event._make(row)
+            # Compiled code checks no bounds.
+            fits = type(event.candidate) is int and 0 <= event.candidate < candidates and event.kind in KINDS
+            if not fits or (event.values is not None and len(event.values) != metrics):
+                raise self._log.damaged(f"event {number:,} of its log does not fit its definition")
+            yield event
+
+    def _fold(self, ledger: Ledger, after: int) -> None:
+        for event in self._saved_events(after):
+            ledger.apply(event)
+        self._folded = self._head.length
+
+    def _end(self, error: BaseException | None) -> None:
+        try:
+            if not self._writes or isinstance(error, StorageError) or not isinstance(error, Exception | None):
+                return
+            if self._undone:
+                if error is None or isinstance(error, ShortlistError):
+                    raise StorageError(f"{self._place} saved nothing of a transaction in which a call was cut short.")
+                return
+            head = self._save()
+            self._database.commit()
+            self._head, self._folded, self._needs_snapshot = head, head.length, False
+            self._events, self._latest = [], {}
+        finally:
+            self._database.rollback()
+
+    def _save(self) -> Head:
+        head, ledger, length = self._head, self.ledger, self.length
+        if self._events:
+            self._log.append(head.length, self._events)
+            head = head._replace(length=length, progress=self._progress(ledger))
+        spacing = max(_LEAST_EVENTS, self._snapshot_size // _BYTES_PER_EVENT)
+        if self._needs_snapshot or length - head.snapshot >= spacing:
+            data, self._snapshot_size = snapshot.dump(ledger, length, self._identity)
+            if len(data) <= _LARGEST_SNAPSHOT:
+                self._log.put(SNAPSHOT, data)
+            head = head._replace(snapshot=length)
+        if head is not self._head:
+            self._log.update(length=length, snapshot=head.snapshot, progress=head.progress, updated=head.now)
+        return head
+
+    def _progress(self, ledger: Ledger) -> str:
+        findings = self._ending
+        if findings is None and ledger.engine.done:
+            findings = ledger.engine.findings()
+            self._log.put(ENDING, write_ending(findings))
+        progress = {
+            "status": "proven" if findings and findings.proven else "undecided",
+            "done": findings is not None,
+            "started": ledger.started,
+            "evaluations": ledger.evaluations,
+            "open": len(ledger.open),
+            "lost": ledger.losses,
+        }
+        return json.dumps(progress)
