@@ -10,6 +10,9 @@ from shortlist.question.regions import Ball, Box, Complement, CustomRegion, Inte
 
 if TYPE_CHECKING:
     from shortlist.answer.answer import Answer
+    from shortlist.logs.analysis.analysis import analyze
+    from shortlist.logs.replaying import replay
+    from shortlist.planning.plans import plan
     from shortlist.storage import list_studies
     from shortlist.study.study import Study
     from shortlist.study.tickets import Ticket
@@ -20,6 +23,9 @@ _LAZY = {
     "Study": "shortlist.study.study",
     "Ticket": "shortlist.study.tickets",
     "list_studies": "shortlist.storage",
+    "analyze": "shortlist.logs.analysis.analysis",
+    "plan": "shortlist.planning.plans",
+    "replay": "shortlist.logs.replaying",
 }
 
 __all__ = [
@@ -47,7 +53,10 @@ __all__ = [
     "Unbounded",
     "Union",
     "Waiting",
+    "analyze",
     "list_studies",
+    "plan",
+    "replay",
 ]
 
 

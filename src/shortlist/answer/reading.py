@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from shortlist.answer.circumstances import Circumstances
+from shortlist.engine.intervals import intervals
 from shortlist.engine.method import Findings
 from shortlist.engine.tally import OBJECTIVE, SEEN, Tally, layout
 from shortlist.errors import InputError
@@ -57,6 +58,10 @@ class Reading:
         others = np.flatnonzero(listed)
         merit = np.where(self.told[others] > 0, self.means[others, OBJECTIVE], -np.inf)
         return np.concatenate([np.array(self.findings.picks, np.int64), others[np.argsort(-merit, kind="stable")]])
+
+    def intervals(self, candidates: np.ndarray) -> np.ndarray:
+        """[candidate, column, low or high], as scores."""
+        return intervals(self.problem, self.tally, candidates)
 
     def names(self, candidates: Iterable[int]) -> list[str]:
         return [self.problem.candidates[index] for index in candidates]

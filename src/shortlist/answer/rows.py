@@ -9,7 +9,6 @@ import numpy as np
 from shortlist.answer.reading import Reading
 from shortlist.answer.reasons import claim_phrase, reason
 from shortlist.engine import method
-from shortlist.engine.intervals import intervals
 from shortlist.engine.tally import OBJECTIVE, layout
 from shortlist.question.scores import Requirement
 
@@ -59,7 +58,7 @@ def candidate_rows(reading: Reading, candidates: Sequence[int]) -> list[dict[str
     problem, picks = reading.problem, set(reading.findings.picks)
     chosen = np.array(candidates, np.int64)
     means = np.where(reading.told[chosen, None] > 0, reading.means[chosen], np.nan)
-    estimates = np.dstack([means, intervals(problem, reading.tally, chosen)])
+    estimates = np.dstack([means, reading.intervals(chosen)])
     places = dict(zip(problem.metrics, layout(problem)[1], strict=True))
     for column, rule in enumerate(problem.requirements, 1):
         if rule.region:

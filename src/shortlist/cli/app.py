@@ -4,6 +4,8 @@ import sys
 
 import typer
 
+from shortlist.cli.analyze import analyze
+from shortlist.cli.replay import replay
 from shortlist.cli.run import run
 from shortlist.errors import EvaluationError, ShortlistError
 from shortlist.views.terminal import plain
@@ -20,6 +22,8 @@ def shortlist() -> None:
 
 
 app.command()(run)
+app.command()(replay)
+app.command()(analyze)
 
 
 def main() -> None:

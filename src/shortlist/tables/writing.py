@@ -26,7 +26,7 @@ def write_table(path: str | os.PathLike[str], columns: Mapping[str, Sequence[Any
     write = _WRITERS[path.suffix.lower()]
     if len({len(values) for values in columns.values()}) != 1:
         raise InputError(f"{path} needs at least one column, and columns of equal length.")
-    frame = pl.DataFrame({name: _series(values) for name, values in columns.items()})
+    frame = pl.DataFrame({name: as_series(values) for name, values in columns.items()})
     write_whole(path, partial(write, frame))
 
 
@@ -35,7 +35,7 @@ def check_format(path: Path) -> None:
         raise InputError(f"{path} must end in one of {', '.join(_WRITERS)}, which sets its format.")
 
 
-def _series(values: Sequence[Any] | np.ndarray) -> pl.Series:
+def as_series(values: Sequence[Any] | np.ndarray) -> pl.Series:
     if isinstance(values, np.ndarray) and values.dtype != object:
         series = pl.Series(values)
     else:

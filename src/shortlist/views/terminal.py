@@ -1,22 +1,27 @@
 """An answer in the terminal: one sentence, a table, and what else the reader must know."""
 
 import io
+import os
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rich import box
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
-from rich.table import Table
 from rich.text import Text
 
 from shortlist.views import numbers
+from shortlist.views.grid import Column, Grid
 
 _STYLES = {"picked": "bold green", "over_limit": "red", "near_limit": "yellow", "guess": "bold"}
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_MEASURES_SHOWN = 3
+_MEASURES_SHOWN = 4
+# A list too long to show whole is cut to this many rows, or to the picks and a few more.
+_FEW_ROWS = 12
+_SHORTEST_NAME = 22
+_LONGEST_NAME = 48
+_PIPE_WIDTH = 1000
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -24,8 +29,8 @@ def plain(text: str, style: str = "") -> Text:
     return Text(_UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text), style=style)
 
 
-def as_text(view: RenderableType) -> str:
-    width = shutil.get_terminal_size(fallback=(120, 40)).columns
+def as_text(view: RenderableType, width: int | None = None) -> str:
+    width = width or shutil.get_terminal_size(fallback=(120, 40)).columns
     console = Console(file=io.StringIO(), width=width, color_system=None, force_jupyter=False)
     with console.capture() as capture:
         console.print(view)
@@ -33,59 +38,111 @@ def as_text(view: RenderableType) -> str:
 
 
 def print_view(view: RenderableType) -> None:
-    """In colour on a terminal, and as plain lines in a pipe or a file."""
+    """In colour on a terminal. In a pipe or a file each row and sentence is one plain line, unless COLUMNS is set."""
     console = Console()
     if console.is_terminal:
         console.print(view)
     else:
-        print(as_text(view))
+        print(as_text(view, None if "COLUMNS" in os.environ else _PIPE_WIDTH))
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Sentences that each start a line. Where one wraps, the rest is indented."""
+
+    lines: Sequence[Text]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for line in self.lines:
+            for index, part in enumerate(line.wrap(console, max(options.max_width - 2, 1))):
+                part.rstrip()
+                yield Text.assemble("  " if index else "", part)
 
 
 def answer_view(answer: Mapping[str, Any]) -> RenderableType:
-    parts: list[RenderableType] = [plain(answer["summary"], "bold")]
-    if answer["candidates"]:
-        parts += [Text(), _Candidates(answer)]
-    footer = []
-    if hidden := sum(answer["verdicts"].values()) - len(answer["candidates"]):
-        footer.append(f"{hidden:,} more evaluated, not shown.")
-    if answer["unevaluated"]:
-        footer.append(f"{answer['unevaluated']:,} not evaluated.")
-    lines = [*filter(None, [" ".join(footer)]), *answer["missing"], *answer["notes"]]
-    return Group(*parts, *([Text(), *map(plain, lines)] if lines else []))
+    rows, listed = answer["candidates"], sum(answer["verdicts"].values())
+    if listed > len(rows):
+        rows = rows[: max(_FEW_ROWS, len(answer["picks"]) + 3 if len(answer["picks"]) < len(rows) else 0)]
+    parts: list[RenderableType] = [Lines([plain(answer["summary"], "bold")])]
+    if rows:
+        parts += [Text(), _Candidates({**answer, "candidates": rows})]
+    lines = [plain(line) for line in [*_not_shown(answer, rows), *answer["missing"], *answer["notes"]]]
+    # Nobody saw a log being made, so what its analysis takes on trust is part of the answer.
+    if "analysis" in answer:
+        lines.append(plain(f"Assumed: {' '.join(answer['assumptions'])}", "dim"))
+    return Group(*parts, *([Text(), Lines(lines)] if lines else []))
 
 
-@dataclass
+def _not_shown(answer: Mapping[str, Any], rows: Sequence[Mapping[str, Any]]) -> list[str]:
+    counts = {
+        verdict.replace("_", " "): count - sum(row["verdict"] == verdict for row in rows)
+        for verdict, count in answer["verdicts"].items()
+    }
+    counts["not evaluated"] = answer["unevaluated"]
+    hidden = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items() if count)
+    return [f"Not shown: {hidden}."] if hidden else []
+
+
+@dataclass(frozen=True)
 class _Candidates:
+    """The fullest form of the table that fits the width."""
+
     answer: Mapping[str, Any]
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        rows, picks = self.answer["candidates"], set(self.answer["picks"])
-        measures = list(numbers.columns(self.answer).items())[:_MEASURES_SHOWN]
-        failures = any(row["failed"] or row["lost"] for row in rows)
-        # Where the table would not fit, intervals go under their means.
-        gap = " " if options.max_width >= 64 + 22 * len(measures) else "\n"
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        table.add_column("candidate", overflow="fold", max_width=48)
-        table.add_column("verdict", no_wrap=True)
-        table.add_column("evals", justify="right", no_wrap=True)
-        if failures:
-            table.add_column("failed", justify="right", no_wrap=True)
-        for title, _ in measures:
-            table.add_column(plain(title), no_wrap=True)
-        table.add_column("reason", overflow="fold")
+        for grid, notes in self._forms():
+            if grid.fits(options.max_width):
+                break
+        yield grid
+        if notes:
+            yield from (Text(), Lines(notes))
 
-        places = [numbers.decimals(estimates) for _, estimates in measures]
-        for index, row in enumerate(rows):
+    def _forms(self) -> Iterator[tuple[Grid, list[Text]]]:
+        rows, measures = self.answer["candidates"], numbers.columns(self.answer)
+        titles = list(measures)
+        full = [_measure(title, measures[title], intervals=True) for title in titles[:_MEASURES_SHOWN]]
+        reasons = Column("reason", [plain(row["reason"]) for row in rows])
+        yield Grid([*self._leading(_LONGEST_NAME), *full, reasons]), _omitted(titles[len(full) :], "Not shown")
+
+        # Many candidates share a reason, so each is given once, under the table.
+        marks = {reason: chr(ord("a") + index) for index, reason in enumerate(dict.fromkeys(r["reason"] for r in rows))}
+        key = [Text.assemble((f"{mark}: ", "dim"), plain(reason)) for reason, mark in marks.items()]
+        leading = self._leading(_SHORTEST_NAME, marks)
+        means = [_measure(title, measures[title], intervals=False) for title in titles[: len(full)]]
+        for kept in range(len(full), 0, -1):
+            notes = _omitted(titles[kept : len(full)], "No room for the intervals of")
+            yield Grid([*leading, *full[:kept], *means[kept:]]), key + notes + _omitted(titles[len(full) :], "Not shown")
+        for kept in range(len(full) - 1, 0, -1):
+            yield Grid([*leading, full[0], *means[1:kept]]), key + _omitted(titles[kept:], "No room for")
+        yield Grid([*self._leading(8, marks), full[0]]), key + _omitted(titles[1:], "No room for")
+
+    def _leading(self, name_width: int, marks: Mapping[str, str] | None = None) -> list[Column]:
+        rows, picks = self.answer["candidates"], set(self.answer["picks"])
+        verdicts = []
+        for row in rows:
             verdict = "guess" if row["verdict"] == "undecided" and row["name"] in picks else row["verdict"]
-            cells = [plain(row["name"]), plain(verdict.replace("_", " "), _STYLES.get(verdict, ""))]
-            cells.append(Text(f"{row['evaluations']:,}"))
-            if failures:
-                cells.append(Text(f"{max(row['failed'], row['lost']):,}"))
-            for (_, estimates), digits in zip(measures, places, strict=True):
-                mean, ends = (
-                    numbers.number(estimates[index]["mean"], digits),
-                    numbers.interval(estimates[index], digits),
-                )
-                cells.append(Text.assemble(mean, (f"{gap}{ends}" if ends else "", "dim")))
-            table.add_row(*cells, plain(row["reason"]))
-        yield table
+            mark = f" {marks[row['reason']]}" if marks else ""
+            verdicts.append(Text.assemble((verdict.replace("_", " "), _STYLES.get(verdict, "")), (mark, "dim")))
+        columns = [
+            Column("candidate", [plain(row["name"]) for row in rows], least=name_width),
+            Column("verdict", verdicts),
+            Column("evals", [Text(f"{row['evaluations']:,}") for row in rows], right=True),
+        ]
+        if any(failures := [max(row["failed"], row["lost"]) for row in rows]):
+            title = "failed" if any(row["failed"] for row in rows) else "lost"
+            columns.append(Column(title, [Text(f"{count:,}") for count in failures], right=True))
+        return columns
+
+
+def _measure(title: str, estimates: Sequence[numbers.Estimate], intervals: bool) -> Column:
+    places = numbers.decimals(estimates)
+    means = [numbers.number(estimate["mean"], places) for estimate in estimates]
+    cells = [Text(mean.rjust(max(map(len, means)))) for mean in means]
+    for cell, estimate in zip(cells, estimates, strict=True):
+        if intervals and (ends := numbers.interval(estimate, places)):
+            cell.append(f" {ends}", "dim")
+    return Column(plain(title).plain, cells, least=max(12, *(cell.cell_len for cell in cells)))
+
+
+def _omitted(titles: Sequence[str], start: str) -> list[Text]:
+    return [plain(f"{start}: {', '.join(titles)}.", "dim")] if titles else []

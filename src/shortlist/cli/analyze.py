@@ -1,0 +1,37 @@
+"""`shortlist analyze`: what a log proves as it stands."""
+
+from typing import Annotated
+
+import typer
+
+from shortlist.cli.output import Json, Output, keep_input, show
+from shortlist.cli.questions import option
+from shortlist.cli.table_command import Request, table_command
+
+
+@table_command
+def analyze(
+    request: Request,
+    tried: Annotated[int | None, option("K", "How many candidates were tried, if some were pruned.")] = None,
+    fixed_size: Annotated[
+        bool, typer.Option("--fixed-size", help="No result had a say in the number of rows. Allows sharper tests.")
+    ] = False,
+    as_json: Json = False,
+    output: Output = None,
+) -> None:
+    """Say what the evaluations in a log prove, with no new ones.
+
+    A column that holds both 0 and 1 and nothing else is taken as such. Any other needs --range or --sigma.
+
+    \b
+    Examples:
+      shortlist analyze log.csv --candidate prompt --maximize correct \\
+          --subject-to "cost <= 0.2" --range cost=0:5
+      shortlist analyze grid.csv --item question --maximize correct --top 2
+      shortlist analyze screen.csv --minimize z --below -1 --sigma z=1
+    """
+    from shortlist.logs.analysis import analysis
+
+    file, question, options = request
+    keep_input(file, output)
+    show(analysis.analyze(file, question, tried=tried, fixed_size=fixed_size, **options), as_json, output)

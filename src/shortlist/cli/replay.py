@@ -1,0 +1,44 @@
+"""`shortlist replay`: simulate a study in the world of a table, once or many times."""
+
+from typing import Annotated
+
+from shortlist.cli.output import Json, Output, keep_input, show
+from shortlist.cli.questions import option
+from shortlist.cli.table_command import Request, table_command
+
+_TRIALS_TO_COMPARE = 20
+
+
+@table_command
+def replay(
+    request: Request,
+    trials: Annotated[int | None, option("N", "Also plan: repeat the study N times, on all cores.")] = None,
+    method: Annotated[list[str] | None, option("NAME", "Another method than the default. Repeat to compare.")] = None,
+    budget: Annotated[int | None, option("N", "The most evaluations in a study. Default: 1,000,000.")] = None,
+    batch: Annotated[int, option("N", "Evaluate in rounds of this size.")] = 1,
+    seed: Annotated[int, option("N", "Sets the draws. Default: 0.")] = 0,
+    as_json: Json = False,
+    output: Output = None,
+) -> None:
+    """Simulate a study on a log or a table of means: its answer, and its cost.
+
+    The file is the whole world, so ranges come from it, and the answer proves nothing beyond it.
+
+    \b
+    Examples:
+      shortlist replay log.csv --candidate worker --maximize correct \\
+          --subject-to "seconds <= 15" --top 3 --tolerance 0.05
+      shortlist replay rates.csv --maximize converted --trials 100
+      shortlist replay votes.csv --maximize "somewhat_funny + funny" --good
+    """
+    from shortlist.logs.replaying import Replay, simulation
+    from shortlist.planning.plans import Plan
+
+    file, question, options = request
+    keep_input(file, output)
+    first, *others = [name.strip() for text in method or ["default"] for name in text.split(",")]
+    setting = simulation(file, question, method=first, budget=budget, batch=batch, seed=seed, **options)
+    if trials is None and others:
+        trials = _TRIALS_TO_COMPARE
+    plan = None if trials is None else Plan(setting, trials, others).to_dict()
+    show(Replay(setting, plan), as_json, output)

@@ -1,0 +1,63 @@
+"""The parameters that `replay` and `analyze` share, declared once."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from shortlist.cli import questions as ask
+from shortlist.cli import table_options as table
+from shortlist.question.questions import Question
+
+
+class Request(NamedTuple):
+    file: Path
+    question: Question
+    options: dict[str, Any]
+
+
+def _request(
+    file: table.File,
+    candidate: table.Candidate = None,
+    maximize: ask.Maximize = None,
+    minimize: ask.Minimize = None,
+    subject_to: ask.SubjectTo = None,
+    top: ask.Top = None,
+    tolerance: ask.Tolerance = None,
+    margin: ask.Margin = None,
+    baseline: ask.Baseline = None,
+    good: ask.IsGood = False,
+    above: ask.Threshold = None,
+    below: ask.Threshold = None,
+    count: ask.Count = None,
+    control: ask.Control = None,
+    confidence: ask.Confidence = 0.95,
+    ranges: table.Ranges = None,
+    clips: table.Clips = None,
+    sigmas: table.Sigmas = None,
+    item: table.Item = None,
+    scope: table.Scope = "population",
+    missing: table.Missing = "lost",
+    kind: table.Kind = None,
+    out_of: table.OutOf = None,
+    repeats: table.Repeats = None,
+    min_rows: table.MinRows = 1,
+    sheet: table.Sheet = None,
+) -> Request:
+    given = locals()
+    return Request(file, ask.read_question(given), table.read_table_options(given))
+
+
+def table_command(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the shared parameters in place of its first, which receives them as a `Request`."""
+    shared = inspect.signature(_request).parameters
+    parameters = [*shared.values(), *list(inspect.signature(command).parameters.values())[1:]]
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        command(_request(**{name: given.pop(name) for name in shared}), **given)
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

@@ -1,0 +1,66 @@
+"""The options that describe a table, which `replay` and `analyze` share, and what they mean."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from shortlist.cli.questions import named, number, option
+from shortlist.errors import InputError
+from shortlist.question.metrics import Bounded, Metric, SubGaussian
+
+File = Annotated[
+    Path, typer.Argument(metavar="FILE", help="CSV, TSV, xlsx, Parquet or JSON Lines, or promptfoo or Inspect results.")
+]
+Candidate = Annotated[str | None, option("COLUMN", 'The column of candidates. Default: "candidate".')]
+Item = Annotated[str | None, option("COLUMN", "The column of items, by which rows are joined and paired.")]
+Scope = Annotated[str, option("population|items", "Speak of items like these (the default), or of exactly these.")]
+Missing = Annotated[
+    str, option("lost|drop|ignore", "Cells with no row are lost (the default), drop their item, or end the pairing.")
+]
+Ranges = Annotated[list[str] | None, option("METRIC=LOW:HIGH", "The range of a metric. May be repeated.", "--range")]
+Clips = Annotated[list[str] | None, option("METRIC=LOW:HIGH", "A range to which values are clipped.", "--clip")]
+Sigmas = Annotated[list[str] | None, option("METRIC=SIGMA", "The noise of one evaluation of a metric.", "--sigma")]
+Kind = Annotated[str | None, option("log|counts|means", "What a row is, where the table does not show it.")]
+OutOf = Annotated[str | None, option("SUM", 'For counts: the column of totals, or all outcomes, as in "up + down".')]
+Repeats = Annotated[
+    list[str] | None, option("METRIC=A,B", "Columns that each hold one evaluation of the same metric.")
+]
+MinRows = Annotated[int, option("N", "Leave out candidates with fewer evaluations.")]
+Sheet = Annotated[str | None, option("NAME", "The sheet of a workbook.")]
+
+
+def read_table_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Keywords for `replay` and `analyze`, from a command's parameters."""
+    names = ("candidate", "item", "scope", "missing", "kind", "out_of", "min_rows", "sheet", "confidence")
+    repeats = {}
+    for text in options["repeats"] or ():
+        name, columns = named(text)
+        if not name:
+            raise InputError(f"--repeats {text} needs a name for the metric, as in --repeats z=z1,z2.")
+        repeats[name] = [column.strip() for column in columns.split(",")]
+    return {name: options[name] for name in names} | {"metrics": _metrics(options), "repeats": repeats}
+
+
+def _metrics(options: Mapping[str, Any]) -> dict[str, Metric] | Metric:
+    metrics: dict[str, Metric] = {}
+    for flag in ("range", "clip", "sigma"):
+        for text in options[f"{flag}s"] or ():
+            name, value = named(text)
+            if name in metrics or (metrics and (not name or "" in metrics)):
+                raise InputError(f"--{flag} {text}: give each metric one range or sigma, and name it, as in cost=0:5.")
+            try:
+                metrics[name] = _metric(flag, value)
+            except InputError as error:
+                raise InputError(f"--{flag} {text}: {error}") from None
+    return metrics.get("", metrics)
+
+
+def _metric(flag: str, text: str) -> Metric:
+    if flag == "sigma":
+        return SubGaussian(number(text, "The sigma"))
+    if text.count(":") != 1:
+        raise InputError("A range is LOW:HIGH, as in cost=0:5.")
+    low, high = text.split(":")
+    return Bounded(number(low, "The low end"), number(high, "The high end"), clip=flag == "clip")

@@ -1,0 +1,166 @@
+"""`analyze`: from a table to an answer."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from shortlist.answer.answer import Answer
+from shortlist.answer.circumstances import Circumstances
+from shortlist.answer.phrases import counted
+from shortlist.answer.reading import Reading
+from shortlist.engine.method import Findings
+from shortlist.engine.tally import ABOVE, BELOW, Tally, layout
+from shortlist.errors import InputError
+from shortlist.logs.analysis.assumptions import Design, assumptions
+from shortlist.logs.analysis.pairs import Paired, Separate
+from shortlist.logs.analysis.single import Betting, Census, FixedSize
+from shortlist.logs.analysis.totals import add_up
+from shortlist.logs.analysis.verdicts import Judge
+from shortlist.logs.records.cells import Cells, join_by_item
+from shortlist.logs.records.layout import Layout
+from shortlist.logs.records.ranges import for_exclusive_outcomes, promised_metrics
+from shortlist.logs.records.reading import Records, read_records
+from shortlist.question import checks
+from shortlist.question.problem import Problem
+from shortlist.question.questions import Above, Best, Question
+
+
+def analyze(
+    source: Any,
+    question: Question,
+    *,
+    confidence: float = 0.95,
+    scope: str = "population",
+    tried: int | None = None,
+    fixed_size: bool = False,
+    **table_options: Any,
+) -> "Analysis":
+    """What the evaluations in a log, or a table of counts, prove as they stand.
+
+    `source` is a path, a data frame, a mapping of columns or a list of rows. `tried` is the number of candidates
+    before any were pruned from it. `fixed_size` promises that no result had a say in how many rows there are, and
+    allows sharper tests. The other options describe the table: `candidate`, `item`, `metrics`, `kind`, `out_of`,
+    `repeats`, `missing`, `min_rows` and `sheet`.
+    """
+    options = Layout.from_keywords(table_options)
+    checks.one_of(scope, "scope", ("population", "items"))
+    records, cells = read_records(source, question, options, has_means=False), None
+    if records.kind == "means":
+        raise InputError(
+            f"{records.source} has one value for each candidate, and a mean proves nothing without its evaluations. "
+            "Give the log, or counts with --out-of. To see what a proof would cost, use replay."
+        )
+    if records.items:
+        records, cells = join_by_item(records, options.missing)
+    if scope == "items" and not (cells and cells.is_grid):
+        raise InputError("--scope items speaks of one list of items for all candidates, so it needs --item and a grid.")
+    problem = Problem(records.candidates, promised_metrics(records, question), question, confidence)
+    if records.exclusive:
+        problem = for_exclusive_outcomes(problem)
+    design = Design(_tried(tried, records), fixed_size, scope, len(records.items.names) if records.items else 0)
+    tally, grids = add_up(problem, records, cells)
+
+    # Sharing items, and stopping on results, are each harmless to the false discovery rate. Together they are not.
+    if isinstance(question, Above) and question.control == "fdr":
+        if cells and cells.is_grid and not fixed_size:
+            records.notes.append("On shared items the chance of any false hit is controlled, unless --fixed-size.")
+        else:
+            design = replace(design, controls_share=True)
+    single = _single_test(problem, records, cells, tally, design)
+    tests = [
+        Paired(single, column, grids[column], fixed_size)
+        if column in grids and scope == "population"
+        else Separate(single, column)
+        for column in range(len(tally.columns))
+    ]
+    if not problem.has_worst_case and tally.moments["lost"].any():
+        records.notes.append("A metric with a sigma has no worst value, so a candidate with a loss is not judged on it.")
+    return Analysis(_Log(problem, tally, _findings(problem, tests, design)), single, design, records)
+
+
+def _tried(tried: int | None, records: Records) -> int:
+    listed = len(records.candidates) + records.left_out
+    if tried is not None and checks.whole(tried, "tried") < listed:
+        raise InputError(f"--tried is {tried:,}, and {records.source} itself has {counted(listed, 'candidate')}.")
+    return tried or listed
+
+
+def _single_test(problem: Problem, records: Records, cells: Cells | None, tally: Tally, design: Design) -> Betting:
+    if design.scope == "items":
+        return Census(tally)
+    # e-BH needs e-values, which the sharper tests do not give.
+    if not design.fixed_size or design.controls_share:
+        return Betting(tally)
+    if cells and np.bincount(cells.of_row).max() > 1:
+        return FixedSize(tally, ())
+    two_valued = []
+    for column, score in enumerate(layout(problem)[0]):
+        terms = {name: weight for name, weight in zip(problem.metrics, score.weights, strict=True) if weight}
+        are_zero_one = records.kind == "counts" or not set(terms) & set(records.declared)
+        is_one_step = len(set(terms.values())) == 1 and score.high - score.low == abs(next(iter(terms.values())))
+        if score.cut is not None or (are_zero_one and is_one_step):
+            two_valued.append(column)
+    return FixedSize(tally, two_valued)
+
+
+def _findings(problem: Problem, tests: Sequence[Separate], design: Design) -> Findings:
+    judge, question = Judge(problem, tests, design.tried), problem.question
+    if isinstance(question, Above):
+        return judge.above(question, family_wise=not design.controls_share)
+    return judge.best(question) if isinstance(question, Best) else judge.good(question)
+
+
+@dataclass(frozen=True)
+class _Log:
+    """The `Source` of an analysis."""
+
+    problem: Problem
+    tally: Tally
+    found: Findings
+    history: list[tuple[int, float]] = field(default_factory=list)
+    done: bool = False
+
+    def findings(self) -> Findings:
+        return self.found
+
+
+@dataclass(frozen=True)
+class _LogReading(Reading):
+    single: Betting
+    tried: int
+
+    def intervals(self, candidates: np.ndarray) -> np.ndarray:
+        ranged = np.flatnonzero(np.isfinite(self.tally.columns["sigma"])).tolist()
+        needed = math.log(2 * self.tried * len(ranged) / self.problem.delta)
+        ends = np.full((len(candidates), len(self.tally.columns), 2), (-np.inf, np.inf))
+        for column in ranged:
+            for end, side in enumerate((ABOVE, BELOW)):
+                ends[:, column, end] = self.single.bounds(candidates, column, side, needed)
+        return ends
+
+
+class Analysis(Answer):
+    """An answer from a log. `to_dict()` adds `analysis`, which says how the log was tested."""
+
+    def __init__(self, log: _Log, single: Betting, design: Design, records: Records) -> None:
+        super().__init__(log, Circumstances(stopped="end of log", notes=[*records.notes, *design.notes]))
+        self._single, self._design, self._table = single, design, {"source": records.source, "kind": records.kind}
+
+    @cached_property
+    def _reading(self) -> Reading:
+        log = self._source
+        return _LogReading(
+            log.problem, log.tally, log.findings(), self._circumstances, log.done, self._single, self._design.tried
+        )
+
+    def to_dict(self, rows: int | None = None) -> dict[str, Any]:
+        design = self._design
+        return super().to_dict(rows) | {
+            "scope": design.scope,
+            "assumptions": assumptions(self.problem, design),
+            "analysis": self._table | {"tried": design.tried, "fixed_size": design.fixed_size, "items": design.items},
+        }

@@ -1,0 +1,58 @@
+"""A log as the engine's tally: counts, means and squares, in which the order of the rows leaves no trace."""
+
+import numpy as np
+
+from shortlist.engine.tally import Tally, layout, new_tally
+from shortlist.errors import InputError
+from shortlist.logs.records.cells import Cells
+from shortlist.logs.records.reading import Records
+from shortlist.logs.records.sums import moments
+from shortlist.question.problem import Problem
+from shortlist.question.scores import Score
+
+
+def add_up(problem: Problem, records: Records, cells: Cells | None) -> tuple[Tally, dict[int, np.ndarray]]:
+    """The tally and, where the cells form a grid, the [candidate, item] scores of each column that can be paired."""
+    tally, count, grids = new_tally(problem), len(problem.candidates), {}
+    compared = [True, *(bool(rule.limit.control) for rule in problem.requirements)]
+    for column, score in enumerate(layout(problem)[0]):
+        if records.sizes is not None:
+            found = _counted(score, records, records.sizes)
+        elif cells is None:
+            found = moments(records.owners, _scores(score, records), count)
+        else:
+            values = cells.average(_scores(score, records))
+            found = moments(cells.owners, values, count)
+            if cells.is_grid and not score.sigma and column < len(compared) and compared[column]:
+                grids[column] = values.reshape(count, -1)
+        sizes, lost, mean, squares = found
+        # Rounding may carry a mean just outside its range.
+        parts = {"n": sizes, "lost": lost, "mean": np.clip(mean, score.low, score.high), "squares": squares}
+        for name, part in parts.items():
+            tally.moments[name][:, :, column] = part[:, None]
+        tally.issued[:] = sizes + lost
+    return tally, grids
+
+
+def _weighted(score: Score, records: Records, power: int = 1) -> np.ndarray:
+    total = np.zeros(len(records.owners))
+    for weight, values in zip(score.weights, records.values.values(), strict=True):
+        if weight:
+            total += weight**power * values
+    return total
+
+
+def _scores(score: Score, records: Records) -> np.ndarray:
+    values = _weighted(score, records)
+    if score.cut is not None:
+        values = np.where(np.isnan(values), np.nan, values >= score.cut)
+    return np.clip(values, score.low, score.high, out=values)
+
+
+def _counted(score: Score, records: Records, sizes: np.ndarray) -> tuple[np.ndarray, ...]:
+    if score.cut is not None:
+        raise InputError("A limit on a quantile needs a log. In a table of counts, limit the rate itself.")
+    mean = _weighted(score, records)
+    # Counts that may overlap do not show the variance of their sum, so it is taken at its largest.
+    variance = _weighted(score, records, 2) - mean**2 if records.exclusive else (mean - score.low) * (score.high - mean)
+    return sizes, np.zeros_like(sizes), mean, sizes * np.maximum(variance, 0)

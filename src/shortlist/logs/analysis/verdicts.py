@@ -1,0 +1,138 @@
+"""Answers each question from a log's evidence, sharing the chance of error among the claims that could be false."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from shortlist.engine import method
+from shortlist.engine.method import Findings
+from shortlist.engine.tally import ABOVE, BELOW, OBJECTIVE, SURE
+from shortlist.logs.analysis.pairs import Paired, Separate
+from shortlist.logs.analysis.standings import Standings, limit_events, limit_evidence, standings
+from shortlist.question.problem import Problem
+from shortlist.question.questions import Above, Best, Good
+
+
+@dataclass(frozen=True)
+class Judge:
+    problem: Problem
+    tests: Sequence[Separate]  # One for each column of the tally.
+    tried: int
+
+    @property
+    def _everyone(self) -> np.ndarray:
+        return np.arange(len(self.problem.candidates))
+
+    def best(self, question: Best) -> Findings:
+        share = self.problem.delta / (1 + (bool(question.limits) and question.top < self.tried))
+        return self._ranking(self._standings(share), question.top, question.tolerance, share)
+
+    def good(self, question: Good) -> Findings:
+        share = self.problem.delta / (1 + bool(question.limits) + (question.tolerance is not None))
+        limits, single = self._standings(share), self.tests[OBJECTIVE].single
+        floors = single.bounds(self._everyone, OBJECTIVE, ABOVE, _needed(self.tried, share))
+        if question.tolerance is not None:
+            findings = self._ranking(limits, 1, question.tolerance, share)
+        else:
+            ranked = self._ranked(floors)
+            picks = [*ranked[limits.within[ranked]][:1], *ranked[limits.looks_within[ranked]][:1]][:1]
+            limits.rows["verdict"][[pick for pick in picks if limits.within[pick]]] = method.PICKED
+            findings = Findings(bool(limits.out.all()), [int(pick) for pick in picks], limits.rows)
+        return replace(findings, bound=float(floors[findings.picks[0]])) if findings.picks else findings
+
+    def above(self, question: Above, family_wise: bool) -> Findings:
+        """A hit needs all its claims, so its evidence is the least of them. e-BH then finds the most hits."""
+        problem, single = self.problem, self.tests[OBJECTIVE].single
+        needed = _needed(self.tried, problem.delta)
+        level = problem.to_score(question.threshold) + single.clearance(OBJECTIVE)
+        each = [single.evidence(self._everyone, OBJECTIVE, ABOVE, level)]
+        each += [limit_evidence(problem, self.tests[1 + n], method.IS_WITHIN, needed) for n in range(len(question.limits))]
+        least, weakest = np.min(each, axis=0), np.argmin(each, axis=0)
+        if not family_wise:
+            sizes = np.arange(1, len(least) + 1)
+            needed -= math.log(sizes[np.sort(least)[::-1] >= needed - np.log(sizes)].max(initial=1))
+        hits = least >= needed - 1e-12
+        rows = np.zeros(len(least), method.FINDING)
+        rows["verdict"] = np.where(hits, method.PICKED, method.UNDECIDED)
+        rows["claim"] = np.where(hits | (weakest == 0), method.PAST_THRESHOLD, method.IS_WITHIN)
+        rows["subject"], rows["evidence"], rows["needed"] = np.where(hits, -1, weakest - 1), least, needed
+        ranked = self._ranked(least)
+        return Findings(bool(hits.sum() >= (question.count or len(hits))), ranked[hits[ranked]].tolist(), rows)
+
+    def _standings(self, share: float) -> Standings:
+        return standings(self.problem, self.tests, _needed(limit_events(self.problem, self.tests, self.tried), share))
+
+    def _ranked(self, merits: np.ndarray) -> np.ndarray:
+        """The candidates that have a result, best first."""
+        cells = self.tests[OBJECTIVE].single.tally.moments[:, SURE, OBJECTIVE]
+        ranked = np.lexsort((-cells["mean"], -merits))
+        return ranked[cells["n"][ranked] > 0]
+
+    def _pair_needs(self, top: int, share: float) -> tuple[float, float]:
+        """The log evidence that a pair needs in a whole answer, and in an undecided one."""
+        test, count = self.tests[OBJECTIVE], len(self.problem.candidates)
+        every, deciding = test.events(self.tried), top * (count - top)
+        if isinstance(test, Paired) and not self.problem.requirements and count == self.tried and 2 * deciding < every:
+            return _needed(deciding, share / 2), _needed(every, share / 2)
+        return _needed(every, share), _needed(every, share)
+
+    def _ranking(self, limits: Standings, top: int, tolerance: float, share: float) -> Findings:
+        test, rows = self.tests[OBJECTIVE], limits.rows
+        needed, needed_alone = self._pair_needs(top, share)
+        ranked = self._ranked(test.merits(self._everyone, needed))
+        safe = ranked[limits.within[ranked]][:top]
+        rivals = np.setdiff1d(self._everyone[~limits.out], safe)
+        contests = self._contests(safe, rivals, tolerance, needed) if len(safe) == top else None
+        proven = not len(rivals) or (contests is not None and bool((contests["evidence"] >= needed).all()))
+
+        provable: tuple[float | None, list[int] | None] = (None, None)
+        if not proven and contests is not None:
+            hardest_first = rivals[np.argsort(contests["evidence"], kind="stable")]
+            least = max(tolerance, test.least_tolerance(safe, hardest_first, needed))
+            # A tolerance as wide as the range says nothing.
+            if least < self.problem.objective.high - self.problem.objective.low:
+                provable = least, safe.tolist()
+
+        picks = safe if proven else ranked[limits.looks_within[ranked]][:top]
+        if len(picks) == top:
+            if contests is None or not np.array_equal(picks, safe):
+                rivals = np.setdiff1d(self._everyone[~limits.out], picks)
+                contests = self._contests(picks, rivals, tolerance, needed)
+            contests["needed"] = needed if proven else needed_alone
+            _note_contests(limits, picks, rivals, contests)
+        if proven:
+            rows["verdict"][picks] = method.PICKED
+        return Findings(proven, picks.tolist(), rows, *provable)
+
+    def _contests(self, picks: np.ndarray, rivals: np.ndarray, tolerance: float, needed: float) -> np.ndarray:
+        """For each rival, a FINDING on the pick that is least surely ahead of it."""
+        test, contests = self.tests[OBJECTIVE], np.zeros(len(rivals), method.FINDING)
+        contests["claim"], contests["evidence"] = method.OUTSCORED_BY, np.inf
+        for pick in test.weakest(picks, needed):
+            found = test.evidence(rivals, BELOW, tolerance, pick, 1.0, needed)
+            closer = found <= contests["evidence"]
+            contests["subject"][closer], contests["evidence"][closer] = pick, found[closer]
+        return contests
+
+
+def _needed(events: int, share: float) -> float:
+    return math.log(max(events, 1) / share)
+
+
+def _note_contests(limits: Standings, picks: np.ndarray, rivals: np.ndarray, contests: np.ndarray) -> None:
+    rows = limits.rows
+    progress = contests["evidence"] / contests["needed"]
+    if limits.within[picks].all():
+        contests["verdict"][progress >= 1] = method.OUTSCORED
+    # A rival shows whichever way out is nearer to its proof.
+    own = rows[rivals]
+    shown = limits.looks_within[rivals] | (progress * own["needed"] >= own["evidence"])
+    rows[rivals[shown]] = contests[shown]
+    if len(rivals):
+        # A pick that is within the limits is as sure as its closest contest, or the weakest pick's.
+        for pick in picks[limits.within[picks]]:
+            closest = np.lexsort((contests["evidence"], contests["subject"] != pick))[0]
+            contest = contests[closest]
+            rows[pick] = method.UNDECIDED, method.OUTSCORES, rivals[closest], contest["evidence"], contest["needed"]

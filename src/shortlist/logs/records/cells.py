@@ -1,0 +1,62 @@
+"""Joins a log by item. A cell is all the rows of one candidate on one item, and counts as one evaluation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shortlist.answer.phrases import counted, short
+from shortlist.errors import InputError
+from shortlist.logs.records.reading import Records
+from shortlist.logs.records.sums import means
+
+MAX_GRID = 50_000_000
+
+
+@dataclass(frozen=True)
+class Cells:
+    """In a grid, cell `candidate * items + item` exists whether or not it has a row."""
+
+    of_row: np.ndarray
+    owners: np.ndarray
+    is_grid: bool
+
+    def average(self, values: np.ndarray) -> np.ndarray:
+        """Each cell's mean. It is lost, or NaN, if it has no row or a lost one."""
+        return means(self.of_row, values, len(self.owners))
+
+
+def join_by_item(records: Records, missing: str) -> tuple[Records, Cells]:
+    """The records, less any items that `missing` drops, and their cells. What is odd goes into the notes."""
+    assert records.items is not None
+    count, (items, codes), notes = len(records.candidates), records.items, records.notes
+    keys = records.owners.astype(np.int64) * len(items) + codes
+    present = np.unique(keys)
+    absent = count * len(items) - len(present)
+    if absent and missing == "drop":
+        complete = np.bincount(present % len(items), minlength=len(items)) == count
+        if not complete.any():
+            raise InputError(f"{records.source}: no item has a row for every candidate, so all would be dropped.")
+        notes.append(
+            f"Dropped {counted(int((~complete).sum()), 'item')} that some candidate lacks: "
+            f"the answer speaks of the {int(complete.sum()):,} that all have."
+        )
+        return join_by_item(records.where(complete[codes]), missing)
+    if len(present) < len(keys):
+        repeated = f"{counted(len(keys), 'row')} count as {counted(len(present), 'evaluation')}"
+        notes.append(f"Repeats of an item are averaged, so {repeated}.")
+    if absent and (missing == "ignore" or len(present) == len(items)):
+        cause = f"{counted(absent, 'missing cell')} ignored" if len(present) > len(items) else "No item is shared"
+        notes.append(f"{cause}: each candidate is judged on its own items, without pairing.")
+        return records, Cells(np.searchsorted(present, keys), present // len(items), is_grid=False)
+    if count * len(items) > MAX_GRID:
+        raise InputError(
+            f"{records.source}: {count:,} candidates on {len(items):,} items make more than {MAX_GRID:,} cells, "
+            "and most are missing. Give --missing ignore or --missing drop."
+        )
+    if absent:
+        candidate, item = divmod(int(np.count_nonzero(present == np.arange(len(present)))), len(items))
+        notes.append(
+            f"Missing and counted as lost: {absent:,} of {count * len(items):,} cells, such as "
+            f"{short(records.candidates[candidate])} on {short(items[item])}. See --missing for other choices."
+        )
+    return records, Cells(keys, np.repeat(np.arange(count, dtype=np.int32), len(items)), is_grid=True)

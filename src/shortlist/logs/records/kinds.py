@@ -1,0 +1,102 @@
+"""Tells a log from a table of counts or of means. Where a table could be either, the user must say."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from shortlist.answer.phrases import listed
+from shortlist.errors import InputError
+from shortlist.logs.records.layout import Layout, is_numeric, names_in, sigma_column
+from shortlist.question.limits import read_objective, write_sum
+from shortlist.question.metrics import Metric
+from shortlist.tables import Table
+
+_TOTAL = re.compile(
+    r"n|count|((n|num|total)[ _]?)?(total|trials|runs|samples|attempts|votes|evaluations|visitors|users|impressions)"
+)
+_FAILURES = re.compile(r"no[tn]?[ _-].+|unfunny|no|fail(s|ed|ures)?|loss(es)?|misses|wrong|incorrect|down(votes)?")
+# Fewer rows than this for each candidate may as well be a table of means that lists some twice.
+_ROWS_IN_A_LOG = 1.5
+
+
+def candidate_column(table: Table, layout: Layout, metrics: Sequence[str]) -> str:
+    """The column named, else `candidate`, else the only one that has no other use."""
+    if layout.candidate:
+        return table.find(layout.candidate)
+    if table.candidate_column or "candidate" in table:
+        return table.candidate_column or table.find("candidate")
+    used = [column for name in metrics for column in layout.repeats.get(name, [name])]
+    used += [*filter(None, [layout.item, *(sigma_column(table, name, len(metrics) == 1) for name in metrics)])]
+    used += names_in(layout.out_of, table) if layout.out_of else []
+    taken = {table.find(column) for column in used}
+    spare = [name for name in table.columns if name not in taken and not _is_named(name, _TOTAL, _FAILURES)]
+    if len(spare) > 1 and not is_numeric(table, spare[0]) and all(is_numeric(table, name) for name in spare[1:]):
+        spare = spare[:1]
+    if len(spare) != 1:
+        choices = listed([repr(name) for name in spare or table.columns], most=8)
+        raise InputError(f"{table.source}: name the column of candidates with --candidate. It has {choices}.")
+    table.notes.append(f"The candidates are taken from the column {spare[0]!r}.")
+    return spare[0]
+
+
+def table_kind(
+    table: Table, layout: Layout, count: int, values: Mapping[str, np.ndarray], declared: Mapping[str, Metric]
+) -> str:
+    """One of the `KINDS`, for a table with `count` candidates."""
+    if layout.kind or layout.out_of:
+        return layout.kind or "counts"
+    if layout.item or table.item_column or layout.repeats or len(table) >= _ROWS_IN_A_LOG * count:
+        return "log"
+    if all(np.isin(cells[~np.isnan(cells)], (0, 1)).all() for cells in values.values()):
+        return "log"
+    if len(table) > count:
+        raise InputError(
+            f"{table.source} has {len(table):,} rows for {count:,} candidates, so it may be a short log or a summary "
+            "that lists a candidate twice. Say which with --kind log, --kind counts or --kind means."
+        )
+    has_noise = declared or isinstance(layout.metrics, Metric) or any(sigma_column(table, n, True) for n in values)
+    return "counts" if not has_noise and all(is_numeric(table, name, whole=True) for name in values) else "means"
+
+
+def total_columns(table: Table, layout: Layout, candidate: str, metrics: Sequence[str]) -> list[str]:
+    """The columns that add up to a row's number of evaluations, in a table of counts."""
+    if layout.out_of:
+        names = names_in(layout.out_of, table)
+        if names != [layout.out_of] and read_objective(layout.out_of) != (tuple((name, 1) for name in names), 0):
+            raise InputError(f"--out-of takes a column, or columns joined by +, not {layout.out_of!r}.")
+        return list(dict.fromkeys(table.find(name) for name in names))
+    used = [table.find(name) for name in metrics]
+    counts = [name for name in table.columns if name != candidate and is_numeric(table, name, whole=True)]
+    others = [name for name in counts if name not in used]
+    totals = [name for name in others if _is_named(name, _TOTAL)]
+    if len(totals) == 1:
+        return totals
+    # Votes: one column is the failures, and any other that is left over is a grade of the same thing.
+    failures = [name for name in counts if _is_named(name, _FAILURES)]
+    subjects = [re.split(r"[ _-]", name.casefold())[-1] for name in failures]
+    if failures and all(name in failures or name.casefold().endswith(tuple(subjects)) for name in others):
+        return counts
+    votes = write_sum(tuple((name, 1.0) for name in counts))
+    raise InputError(
+        f"{table.source} has one row for each candidate, and whole numbers in {metrics[0]!r}. If they are counts, say "
+        f'out of how many with --out-of: a column of totals, or all the outcomes, as in --out-of "{votes}". '
+        "If they are means, give --sigma. If each is a single result, give --kind log."
+    )
+
+
+def hints(table: Table, layout: Layout, metrics: Sequence[str]) -> list[str]:
+    """Notes on the columns of a log which suggest that its rows are not one independent evaluation each."""
+    used = {table.find(name) for name in metrics if name in table}
+    notes = [
+        f"Each row counts as one evaluation, whatever is in {name!r}. If rows hold counts, give --out-of."
+        for name in table.columns
+        if name not in used and _is_named(name, _TOTAL)
+    ]
+    if "item" in table and not (layout.item or table.item_column):
+        notes.append("The column 'item' is not used. --item item pairs the candidates, and counts repeats once.")
+    return notes
+
+
+def _is_named(column: str, *patterns: re.Pattern[str]) -> bool:
+    return any(pattern.fullmatch(column.casefold()) for pattern in patterns)

@@ -1,0 +1,95 @@
+"""The kind of each metric. An analysis must be told it. A replay reads it off the file, which is its whole world."""
+
+import copy
+from dataclasses import replace
+
+import numpy as np
+
+from shortlist.errors import InputError
+from shortlist.logs.records.reading import Records
+from shortlist.question.metrics import Bounded, Metric, SubGaussian, Unbounded
+from shortlist.question.problem import Problem
+from shortlist.question.questions import Above, Question
+from shortlist.question.scores import Score
+
+# A range that must grow to reach a limit passes it by this share of its width.
+_CLEARANCE = 0.01
+
+
+def is_zero_one(cells: np.ndarray) -> bool:
+    """Whether the results hold both 0 and 1, and nothing else."""
+    zeros, ones = np.count_nonzero(cells == 0), np.count_nonzero(cells == 1)
+    return bool(zeros and ones and zeros + ones + np.count_nonzero(np.isnan(cells)) == len(cells))
+
+
+def promised_metrics(records: Records, question: Question) -> dict[str, Metric]:
+    """The declared kinds, and [0, 1] for columns of 0 and 1. A range seen in a sample promises nothing."""
+    probe = _probe(records, question)
+    scores = [probe.objective, *(rule.score for rule in probe.requirements)]
+    metrics: dict[str, Metric] = {}
+    for index, (name, cells) in enumerate(records.values.items()):
+        if name in records.declared:
+            metrics[name] = records.declared[name]
+        elif is_zero_one(cells):
+            metrics[name] = Bounded(0, 1)
+            records.notes.append(f"{name} holds only 0 and 1, and is taken to have no other value.")
+        elif any(score.weights[index] and score.cut is None for score in scores):
+            raise InputError(
+                f"{records.source}: {name!r} needs --range {name}=LOW:HIGH or --sigma {name}=SIGMA (in Python, "
+                f"metrics=). Its values run from {np.nanmin(cells):g} to {np.nanmax(cells):g} here, but a proof "
+                "needs the range that any future evaluation would keep to."
+            )
+        else:
+            metrics[name] = Unbounded()
+    return metrics
+
+
+def observed_metrics(records: Records, question: Question) -> dict[str, Metric]:
+    """The declared kinds, and the others' ranges in the file, stretched to reach every limit and threshold."""
+    metrics: dict[str, Metric] = {}
+    for name, cells in records.values.items():
+        low, high = float(np.nanmin(cells)), float(np.nanmax(cells))
+        if low == high:
+            low, high = min(low, 0.0), max(high, 1.0)
+        metrics[name] = records.declared.get(name) or Bounded(low, high)
+    probe = _probe(records, question)
+    targets = [(rule.score, rule.level, rule.limit.control) for rule in probe.requirements if rule.score.cut is None]
+    if isinstance(question, Above):
+        targets.append((probe.objective, probe.to_score(question.threshold), 0.0))
+    # Rates and counts are 0 or 1 because the file says so, not the user.
+    free = [name for name in metrics if records.kind != "log" or name not in records.declared]
+    for score, level, control in targets:
+        _stretch(metrics, free, score, level, control)
+    return metrics
+
+
+def _probe(records: Records, question: Question) -> Problem:
+    """The question over metrics with no edges, to see its weights and levels before the kinds are known."""
+    return Problem(records.candidates, dict.fromkeys(records.values, SubGaussian(1)), question)
+
+
+def _stretch(metrics: dict[str, Metric], free: list[str], score: Score, level: float, control: float) -> None:
+    terms = {name: weight for name, weight in zip(metrics, score.weights, strict=True) if weight}
+    ranges = {name: metric for name in terms if isinstance(metric := metrics[name], Bounded)}
+    name = next((name for name in terms if name in free), None)
+    if name is None or len(ranges) < len(terms):
+        return
+    low, high = np.sum([sorted((terms[n] * each.low, terms[n] * each.high)) for n, each in ranges.items()], axis=0)
+    short = level - (high - control * low)
+    if short >= 0:
+        step, metric = (short + _CLEARANCE * (short + high - low)) / terms[name], ranges[name]
+        metrics[name] = Bounded(metric.low + min(step, 0), metric.high + max(step, 0))
+
+
+def for_exclusive_outcomes(problem: Problem) -> Problem:
+    """A vote is for one outcome, so `somewhat_funny + funny` is at most 1, not 2."""
+
+    def narrowed(score: Score, level: float) -> Score:
+        low, high = min(0.0, *score.weights), max(0.0, *score.weights)
+        return replace(score, low=low, high=high) if score.cut is None and level < high else score
+
+    question, twin = problem.question, copy.copy(problem)
+    threshold = problem.to_score(question.threshold) if isinstance(question, Above) else -np.inf
+    twin.objective = narrowed(problem.objective, threshold)
+    twin.requirements = tuple(replace(rule, score=narrowed(rule.score, rule.level)) for rule in problem.requirements)
+    return twin

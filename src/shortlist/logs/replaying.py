@@ -1,0 +1,152 @@
+"""`replay`: a table as the whole world, and a study simulated in it by the real engine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from shortlist.answer.answer import Answer
+from shortlist.answer.circumstances import Circumstances
+from shortlist.answer.phrases import counted
+from shortlist.engine.engine import Engine
+from shortlist.engine.world import World
+from shortlist.errors import InputError
+from shortlist.logs.records.layout import Layout
+from shortlist.logs.records.ranges import for_exclusive_outcomes, observed_metrics
+from shortlist.logs.records.reading import Records, read_records
+from shortlist.logs.truth import Truth
+from shortlist.question import checks
+from shortlist.question.problem import Problem
+from shortlist.question.questions import Question
+from shortlist.worlds.simulated import from_means, from_rows
+
+DEFAULT_BUDGET = 1_000_000
+# A budget that the user did not choose still lets each candidate have this many evaluations.
+_BUDGET_EACH = 20
+MAX_BATCH = 1_000_000
+MAX_VOTE_CELLS = 100_000_000
+
+
+@dataclass(frozen=True)
+class Simulation:
+    problem: Problem
+    world: World
+    budget: int
+    batch: int
+    source: str
+    kind: str
+    notes: Sequence[str]
+    exclusive: bool = False
+
+    def changed(self, question: Question | None = None, method: str | None = None) -> "Simulation":
+        """The same world, with another question or method."""
+        old = self.problem
+        problem = Problem(
+            old.candidates,
+            old.metrics,
+            question or old.question,
+            old.confidence,
+            old.seed,
+            method or old.method,
+            old.items,
+            old.scope,
+        )
+        return replace(self, problem=for_exclusive_outcomes(problem) if self.exclusive else problem)
+
+    def run(self, seed: int, history: bool = False) -> Engine:
+        engine = Engine(self.problem.reseeded(seed))
+        engine.simulate(self.world._replace(seed=seed), self.budget, min(self.batch, self.budget), history)
+        return engine
+
+
+def simulation(
+    source: Any,
+    question: Question,
+    *,
+    confidence: float = 0.95,
+    scope: str = "population",
+    method: str = "default",
+    budget: int | None = None,
+    batch: int = 1,
+    seed: int = 0,
+    **table_options: Any,
+) -> Simulation:
+    options = Layout.from_keywords(table_options)
+    if checks.whole(batch, "batch") > MAX_BATCH:
+        raise InputError(f"batch may be at most {MAX_BATCH:,}, not {batch:,}.")
+    records = read_records(source, question, options)
+    problem = Problem(records.candidates, observed_metrics(records, question), question, confidence, seed, method)
+    if records.lost.any() and not problem.has_worst_case:
+        raise InputError(f"{records.source} has lost evaluations, and a metric with a sigma has no worst value.")
+    if budget is None:
+        budget = max(DEFAULT_BUDGET, _BUDGET_EACH * len(records.candidates))
+    return Simulation(
+        for_exclusive_outcomes(problem) if records.exclusive else problem,
+        _world(records),
+        checks.whole(budget, "budget"),
+        int(batch),
+        records.source,
+        records.kind,
+        records.notes,
+        records.exclusive,
+    )
+
+
+def replay(source: Any, question: Question, **options: Any) -> "Replay":
+    """Simulates one study in the world of a log, or of a table of counts, rates or means.
+
+    `source` is as for `analyze`, or guessed means such as `{"A": 0.5, "B": 0.4}`. The options are `confidence`,
+    `scope`, `method`, `budget`, `batch` and `seed`, and those of `analyze` that describe the table.
+    """
+    return Replay(simulation(source, question, **options))
+
+
+def _world(records: Records) -> World:
+    count, values = len(records.candidates), np.column_stack(list(records.values.values()))
+    if records.kind == "log":
+        # Sorted, so that a seed gives one run whatever the order of the rows.
+        order = np.lexsort(values.T)
+        return from_rows(records.owners[order], values[order], count)
+    if records.sizes is None or not records.exclusive or len(records.values) == 1:
+        sigmas = [records.sigmas.get(name, np.full(count, np.nan)) for name in records.values]
+        return from_means(values, np.column_stack(sigmas))
+    if records.sizes.sum() * len(records.values) > MAX_VOTE_CELLS:
+        raise InputError(f"{records.source}: votes × outcomes may be at most {MAX_VOTE_CELLS:,} in a replay.")
+    votes = np.rint(values * records.sizes[:, None])
+    votes = np.column_stack([votes, records.sizes - votes.sum(axis=1)]).astype(np.int64)
+    owners, outcomes = np.divmod(np.repeat(np.arange(votes.size), votes.ravel()), votes.shape[1])
+    return from_rows(owners, np.eye(votes.shape[1])[outcomes, :-1], count)
+
+
+class Replay(Answer):
+    """An answer from a simulation. `to_dict()` adds `simulation`, which says whether it is right in that world."""
+
+    def __init__(self, setting: Simulation, plan: dict[str, Any] | None = None) -> None:
+        self._plan = plan
+        problem = setting.problem
+        engine = setting.run(problem.seed, history=True)
+        truth = Truth(problem, setting.world)
+        grade = truth.grade(engine.findings())
+        self.right: bool = not grade.false_claims
+        self._simulation = {"source": setting.source, "kind": setting.kind, "seed": problem.seed}
+        self._simulation |= {"budget": setting.budget, "batch": setting.batch, "right": self.right} | grade._asdict()
+        drawn = "redrawn from the rows" if setting.kind == "log" else f"drawn from the {setting.kind}"
+        notes = [
+            f"This is a simulation, with results {drawn} of {setting.source}. It proves nothing beyond that world.",
+            truth.sentence(engine.findings()),
+            *setting.notes,
+        ]
+        if not engine.done:
+            notes.append(f"The simulation stopped at its budget of {counted(setting.budget, 'evaluation')}.")
+        super().__init__(engine, Circumstances(notes=notes))
+
+    def to_dict(self, rows: int | None = None) -> dict[str, Any]:
+        answer = super().to_dict(rows)
+        answer |= {"stopped": answer["stopped"] or "budget", "simulation": self._simulation}
+        return answer | {"plan": self._plan} if self._plan else answer
+
+    def __rich__(self) -> Any:
+        from shortlist.views.plan import under_answer
+
+        return under_answer(super().__rich__(), self._plan) if self._plan else super().__rich__()

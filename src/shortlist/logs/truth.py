@@ -1,0 +1,68 @@
+"""Whether a simulated answer is right, which its world knows."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from shortlist.answer.phrases import counted, listed, short
+from shortlist.engine.method import PICKED, Findings
+from shortlist.engine.world import World
+from shortlist.question.problem import Problem
+from shortlist.question.questions import Above
+from shortlist.worlds.truth import false_claims, true_scores, true_slack
+
+
+class Grade(NamedTuple):
+    false_claims: int
+    shortfall: float | None  # How far the best candidate that was passed over, within the limits, leads the last pick.
+    true_picks: list[str] | None  # The best within the limits. None for hits, of which there may be thousands.
+
+
+class Truth:
+    def __init__(self, problem: Problem, world: World) -> None:
+        self.problem, self.world = problem, world
+        self.scores, self.slack = true_scores(problem.objective, world), true_slack(problem, world)
+
+    @cached_property
+    def ranked(self) -> np.ndarray:
+        """The candidates within the limits, best first."""
+        order = np.argsort(-self.scores, kind="stable")
+        return order[(self.slack[order] >= 0).all(axis=1)]
+
+    def grade(self, findings: Findings) -> Grade:
+        problem, wrong = self.problem, false_claims(self.problem, self.world, findings)
+        if isinstance(problem.question, Above):
+            return Grade(wrong, None, None)
+        shortfall = None
+        if findings.picks:
+            passed_over = self.scores[self.ranked[~np.isin(self.ranked, findings.picks)]]
+            shortfall = float((passed_over - self.scores[findings.picks].min()).max(initial=0))
+        best = self.ranked[: getattr(problem.question, "top", 1)]
+        return Grade(wrong, shortfall, [problem.candidates[index] for index in best])
+
+    def sentence(self, findings: Findings) -> str:
+        problem, question, grade = self.problem, self.problem.question, self.grade(findings)
+        if isinstance(question, Above):
+            real = int((self.scores[self.ranked] > problem.to_score(question.threshold)).sum())
+            found = f"{len(findings.picks) - grade.false_claims:,} of the {counted(len(findings.picks), 'hit')} are true"
+            return f"In that world {found if findings.picks else 'no hit was found'}, out of {real:,} that exist."
+        if grade.false_claims:
+            verdict = f"the answer is WRONG: {counted(grade.false_claims, 'claim')} given as proven failed"
+        elif findings.proven:
+            verdict = "the answer is right"
+        else:
+            verdict = "every proven claim is right"
+        if not grade.true_picks:
+            return f"In that world {verdict}: no candidate is within the limits."
+        best = [f"{short(problem.candidates[index])} ({self._value(index)})" for index in self.ranked[:5]]
+        best = [*best, *grade.true_picks[5:]][: len(grade.true_picks)]
+        text = f"In that world {verdict}. The true best: {listed(best)}."
+        if len(findings.picks) == 1 and grade.shortfall:
+            role = "pick" if findings.rows["verdict"][findings.picks[0]] == PICKED else "guess"
+            text += f" The {role} has {self._value(findings.picks[0])}."
+        return text
+
+    def _value(self, candidate: int) -> str:
+        spread = float(np.ptp(self.scores)) or 1.0
+        return f"{self.problem.from_score(self.scores[candidate]):z.{max(0, 2 - int(np.floor(np.log10(spread))))}f}"

@@ -1,0 +1,67 @@
+"""The information limit of a simulated study: what no method can beat, and the claims that set it."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from shortlist import theory
+from shortlist.answer.phrases import short
+from shortlist.logs.replaying import Simulation
+from shortlist.planning.noise import Noise, noise
+from shortlist.question.problem import Problem
+from shortlist.theory.families import Family
+
+_CLAIMS_SHOWN = 5
+# Past this, solving the allocation takes longer than the trials.
+MAX_PAIRS = 20_000
+
+
+def information_floor(setting: Simulation) -> dict[str, Any] | None:
+    """None for what the limit does not cover: hits, a study with no end, a control, or shared items."""
+    problem, question = setting.problem, setting.problem.question
+    tolerance, top = getattr(question, "tolerance", None), getattr(question, "top", 1)
+    has_control = any(rule.limit.control for rule in problem.requirements)
+    if tolerance is None or has_control or problem.items or top * len(problem.candidates) > MAX_PAIRS:
+        return None
+    objective, _, unit = _family(noise(problem.objective, setting.world))
+    limits, positions = [], []
+    for index, rule in enumerate(problem.requirements):
+        if rule.level > rule.span[0]:
+            metric, start, width = _family(noise(rule.score, setting.world))
+            limits.append(theory.Limit(metric, at_least=(rule.level - start) / width, margin=rule.margin / width))
+            positions.append(index)
+    limit = theory.information_limit(
+        objective, limits, top=top, tolerance=tolerance / unit, confidence=max(problem.confidence, 0.5 + 1e-9)
+    )
+    is_finite = math.isfinite(limit.evaluations)
+    return {
+        "evaluations": round(limit.evaluations) if is_finite else None,
+        "approximate": limit.approximate or not limit.exhaustive,
+        "claims": [
+            {
+                "text": _claim_text(problem, claim, positions),
+                "share": claim.evaluations / limit.evaluations if is_finite else None,
+            }
+            for claim in limit.claims[:_CLAIMS_SHOWN]
+        ],
+    }
+
+
+def _family(score: Noise) -> tuple[Family, float, float]:
+    """A score's distribution, and the origin and the unit of the scale that it is on."""
+    if score.step:
+        low, high = score.step
+        return theory.Bernoulli(np.clip((score.means - low) / (high - low), 0, 1)), low, high - low
+    variances = np.maximum(score.variances, 1e-12 * (score.variances.max() or 1.0))
+    if score.is_normal:
+        return theory.Gaussian(score.means, np.sqrt(variances)), 0.0, 1.0
+    return theory.GaussianApproximation(score.means, variances), 0.0, 1.0
+
+
+def _claim_text(problem: Problem, claim: theory.Claim, positions: list[int]) -> str:
+    name = short(problem.candidates[claim.candidate])
+    if claim.limit is None:
+        return f"{name} outscores {short(problem.candidates[claim.rival or 0])}"
+    verb = {"within_limit": "keeps", "over_limit": "breaks", "near_limit": "is near or past"}[claim.kind]
+    return f"{name} {verb} {problem.requirements[positions[claim.limit]].limit}"
