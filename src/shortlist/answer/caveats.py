@@ -7,6 +7,7 @@ from shortlist.answer.reading import Reading
 from shortlist.answer.reasons import claim_phrase
 from shortlist.engine import method
 from shortlist.question.metrics import Bounded, SubGaussian
+from shortlist.question.problem import Problem
 from shortlist.question.regions import CustomRegion, Outside
 
 _MISSING_SHOWN = 3
@@ -64,9 +65,8 @@ def notes(reading: Reading) -> list[str]:
     return [*lines, *facts.notes]
 
 
-def assumptions(reading: Reading) -> list[str]:
-    problem = reading.problem
-    lines = ["Each candidate's evaluations are independent draws from a distribution that does not change."]
+def metric_assumptions(problem: Problem) -> list[str]:
+    lines = []
     for name, metric in problem.metrics.items():
         if isinstance(metric, Bounded):
             span = f"[{metric.low:.15g}, {metric.high:.15g}]"
@@ -80,5 +80,12 @@ def assumptions(reading: Reading) -> list[str]:
         lines.append(f"The functions of the region {name} never overstate a distance.")
     if problem.independent_metrics:
         lines.append("The metrics of one evaluation are independent of each other.")
+    return lines
+
+
+def assumptions(reading: Reading) -> list[str]:
+    problem = reading.problem
+    lines = ["Each candidate's evaluations are independent draws from a distribution that does not change."]
+    lines += metric_assumptions(problem)
     lines.append(f"The intervals hold all together, at every moment, with {percent(problem.confidence)} confidence.")
     return [*lines, *reading.circumstances.assumptions]

@@ -24,9 +24,7 @@ Clips = Annotated[list[str] | None, option("METRIC=LOW:HIGH", "A range to which 
 Sigmas = Annotated[list[str] | None, option("METRIC=SIGMA", "The noise of one evaluation of a metric.", "--sigma")]
 Kind = Annotated[str | None, option("log|counts|means", "What a row is, where the table does not show it.")]
 OutOf = Annotated[str | None, option("SUM", 'For counts: the column of totals, or all outcomes, as in "up + down".')]
-Repeats = Annotated[
-    list[str] | None, option("METRIC=A,B", "Columns that each hold one evaluation of the same metric.")
-]
+Repeats = Annotated[list[str] | None, option("METRIC=A,B", "Columns that each hold one evaluation of the same metric.")]
 MinRows = Annotated[int, option("N", "Leave out candidates with fewer evaluations.")]
 Sheet = Annotated[str | None, option("NAME", "The sheet of a workbook.")]
 

@@ -45,7 +45,9 @@ class Truth:
         problem, question, grade = self.problem, self.problem.question, self.grade(findings)
         if isinstance(question, Above):
             real = int((self.scores[self.ranked] > problem.to_score(question.threshold)).sum())
-            found = f"{len(findings.picks) - grade.false_claims:,} of the {counted(len(findings.picks), 'hit')} are true"
+            found = (
+                f"{len(findings.picks) - grade.false_claims:,} of the {counted(len(findings.picks), 'hit')} are true"
+            )
             return f"In that world {found if findings.picks else 'no hit was found'}, out of {real:,} that exist."
         if grade.false_claims:
             verdict = f"the answer is WRONG: {counted(grade.false_claims, 'claim')} given as proven failed"

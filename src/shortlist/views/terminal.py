@@ -111,7 +111,10 @@ class _Candidates:
         means = [_measure(title, measures[title], intervals=False) for title in titles[: len(full)]]
         for kept in range(len(full), 0, -1):
             notes = _omitted(titles[kept : len(full)], "No room for the intervals of")
-            yield Grid([*leading, *full[:kept], *means[kept:]]), key + notes + _omitted(titles[len(full) :], "Not shown")
+            yield (
+                Grid([*leading, *full[:kept], *means[kept:]]),
+                key + notes + _omitted(titles[len(full) :], "Not shown"),
+            )
         for kept in range(len(full) - 1, 0, -1):
             yield Grid([*leading, full[0], *means[1:kept]]), key + _omitted(titles[kept:], "No room for")
         yield Grid([*self._leading(8, marks), full[0]]), key + _omitted(titles[1:], "No room for")

@@ -78,7 +78,9 @@ def analyze(
         for column in range(len(tally.columns))
     ]
     if not problem.has_worst_case and tally.moments["lost"].any():
-        records.notes.append("A metric with a sigma has no worst value, so a candidate with a loss is not judged on it.")
+        records.notes.append(
+            "A metric with a sigma has no worst value, so a candidate with a loss is not judged on it."
+        )
     return Analysis(_Log(problem, tally, _findings(problem, tests, design)), single, design, records)
 
 

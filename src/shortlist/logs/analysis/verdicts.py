@@ -48,7 +48,9 @@ class Judge:
         needed = _needed(self.tried, problem.delta)
         level = problem.to_score(question.threshold) + single.clearance(OBJECTIVE)
         each = [single.evidence(self._everyone, OBJECTIVE, ABOVE, level)]
-        each += [limit_evidence(problem, self.tests[1 + n], method.IS_WITHIN, needed) for n in range(len(question.limits))]
+        each += [
+            limit_evidence(problem, self.tests[1 + n], method.IS_WITHIN, needed) for n in range(len(question.limits))
+        ]
         least, weakest = np.min(each, axis=0), np.argmin(each, axis=0)
         if not family_wise:
             sizes = np.arange(1, len(least) + 1)

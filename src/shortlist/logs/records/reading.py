@@ -150,9 +150,7 @@ def _counts(table: Table, totals: list[str], records: Records) -> Records:
     records.notes.append(f"Read as counts: each evaluation gives 0 or 1 for {listed(list(rates))}, out of {text}.")
     exclusive = all(table.find(name) in totals for name in rates)
     declared: dict[str, Metric] = dict.fromkeys(rates, Bounded(0, 1))
-    return replace(
-        records, owners=np.arange(count), values=rates, declared=declared, sizes=sizes, exclusive=exclusive
-    )
+    return replace(records, owners=np.arange(count), values=rates, declared=declared, sizes=sizes, exclusive=exclusive)
 
 
 def _means(table: Table, layout: Layout, records: Records) -> Records:

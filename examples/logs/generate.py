@@ -1,0 +1,40 @@
+"""Writes the made-up tables in this folder: `python generate.py`."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+
+# The chance of a right answer on an average question, and the mean cost.
+PROMPTS = {"terse": (0.55, 0.05), "few-shot": (0.80, 0.11), "step-by-step": (0.88, 0.42), "persona": (0.58, 0.08)}
+
+
+def write(name, header, rows):
+    with (Path(__file__).parent / name).open("w", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows([header, *rows])
+
+
+def prompts(random):
+    for question in range(1, 401):
+        difficulty = random.random()
+        for prompt, (chance, cost) in PROMPTS.items():
+            correct = (difficulty if random.random() < 0.8 else random.random()) < chance
+            yield prompt, f"q{question:03}", int(correct), round(min(random.gamma(6, cost / 6), 1.0), 3)
+
+
+def slogans(random):
+    for number, appeal in enumerate(random.beta(2, 9, 300), 1):
+        yield f"s{number:03}", *random.multinomial(200, [1 - appeal, 0.7 * appeal, 0.3 * appeal])
+
+
+def screen(random):
+    for number in range(1, 501):
+        effect = random.uniform(-5, -3) if random.random() < 0.04 else 0
+        yield f"g{number:03}", *random.normal(effect, 1, 2).round(2)
+
+
+if __name__ == "__main__":
+    random = np.random.default_rng(1)
+    write("prompts.csv", ["prompt", "question", "correct", "cost"], prompts(random))
+    write("slogans.csv", ["slogan", "not_liked", "liked", "loved"], slogans(random))
+    write("screen.csv", ["gene", "z1", "z2"], screen(random))
