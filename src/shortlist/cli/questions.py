@@ -66,7 +66,8 @@ def read_question(options: Mapping[str, Any]) -> Question:
 
 def _margins(texts: list[str], question: Best) -> dict[str, float]:
     """A margin names a limit, or its left side. With one limit the amount is enough."""
-    limits, margins = question.limits, {}
+    limits = question.limits
+    margins: dict[str, float] = {}
     if not limits:
         raise InputError("--margin needs a limit, from --subject-to.")
     for text in texts:

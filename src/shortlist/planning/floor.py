@@ -18,16 +18,16 @@ MAX_PAIRS = 20_000
 
 
 def information_floor(setting: Simulation) -> dict[str, Any] | None:
-    """None for what the limit does not cover: hits, a study with no end, a control, or shared items."""
+    """None for what the limit does not cover: hits, a study with no end, a control, a region or shared items."""
     problem, question = setting.problem, setting.problem.question
     tolerance, top = getattr(question, "tolerance", None), getattr(question, "top", 1)
-    has_control = any(rule.limit.control for rule in problem.requirements)
-    if tolerance is None or has_control or problem.items or top * len(problem.candidates) > MAX_PAIRS:
+    is_unusual = any(rule.limit.control or rule.region for rule in problem.requirements)
+    if tolerance is None or is_unusual or problem.items or top * len(problem.candidates) > MAX_PAIRS:
         return None
     objective, _, unit = _family(noise(problem.objective, setting.world))
     limits, positions = [], []
     for index, rule in enumerate(problem.requirements):
-        if rule.level > rule.span[0]:
+        if not rule.settled:
             metric, start, width = _family(noise(rule.score, setting.world))
             limits.append(theory.Limit(metric, at_least=(rule.level - start) / width, margin=rule.margin / width))
             positions.append(index)

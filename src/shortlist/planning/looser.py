@@ -22,11 +22,11 @@ def looser_questions(setting: Simulation) -> Iterator[tuple[str, Question]]:
     for tolerance in (first, 2 * first):
         yield f"tolerance {tolerance:g}", replace(question, tolerance=tolerance)
     if isinstance(question, Best):
-        margins = {str(rule.limit): rule.margin for rule in problem.requirements}
-        binding = [rule for rule in problem.requirements if rule.level > rule.span[0]]
+        margins = {str(rule.limit): rule.margin for rule in problem.requirements if rule.margin}
+        binding = [rule for rule in problem.requirements if not (rule.settled or rule.region)]
         for rule in binding[:_MARGINS_TRIED]:
             margin = 2 * rule.margin or _small_step(setting, rule.score)
-            wider = replace(question, subject_to=list(margins), margin=margins | {str(rule.limit): margin})
+            wider = replace(question, margin=margins | {str(rule.limit): margin})
             yield f"margin {margin:g} on {rule.limit}", wider
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from shortlist.errors import InputError
-from shortlist.tables.columns import blank_as_null, column_names
+from shortlist.tables.columns import blank_as_null, by_name
 from shortlist.tables.objects import table_from_objects
 from shortlist.tables.table import Table
 from shortlist.tables.writing import as_series
@@ -28,10 +28,13 @@ def table_from_python(data: Any) -> Table:
     lengths = {len(cells) for cells in data.values()}
     if len(lengths) != 1 or 0 in lengths:
         raise InputError("A table needs at least one row, and columns of equal length.")
-    names = column_names(_SOURCE, dict(enumerate(map(str, data), 1)))
-    columns = [as_series(cells).alias(name) for name, cells in zip(names, data.values(), strict=True)]
-    frame = pl.DataFrame([blank_as_null(cells) if cells.dtype == pl.String else cells for cells in columns])
-    return Table(_SOURCE, frame, np.arange(frame.height), _place)
+    columns = ((number, str(name), _cells(cells)) for number, (name, cells) in enumerate(data.items(), 1))
+    return Table(_SOURCE, by_name(_SOURCE, columns), np.arange(lengths.pop()), _place)
+
+
+def _cells(values: Any) -> pl.Series:
+    cells = as_series(values)
+    return blank_as_null(cells) if cells.dtype == pl.String else cells
 
 
 def _place(row: int) -> str:

@@ -70,7 +70,7 @@ def answer_view(answer: Mapping[str, Any]) -> RenderableType:
     # Nobody saw a log being made, so what its analysis takes on trust is part of the answer.
     if "analysis" in answer:
         lines.append(plain(f"Assumed: {' '.join(answer['assumptions'])}", "dim"))
-    return Group(*parts, *([Text(), Lines(lines)] if lines else []))
+    return Group(*parts, Text(), Lines(lines)) if lines else Group(*parts)
 
 
 def _not_shown(answer: Mapping[str, Any], rows: Sequence[Mapping[str, Any]]) -> list[str]:
@@ -90,9 +90,8 @@ class _Candidates:
     answer: Mapping[str, Any]
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        for grid, notes in self._forms():
-            if grid.fits(options.max_width):
-                break
+        forms = list(self._forms())
+        grid, notes = next((form for form in forms if form[0].fits(options.max_width)), forms[-1])
         yield grid
         if notes:
             yield from (Text(), Lines(notes))
@@ -121,11 +120,12 @@ class _Candidates:
 
     def _leading(self, name_width: int, marks: Mapping[str, str] | None = None) -> list[Column]:
         rows, picks = self.answer["candidates"], set(self.answer["picks"])
-        verdicts = []
-        for row in rows:
-            verdict = "guess" if row["verdict"] == "undecided" and row["name"] in picks else row["verdict"]
-            mark = f" {marks[row['reason']]}" if marks else ""
-            verdicts.append(Text.assemble((verdict.replace("_", " "), _STYLES.get(verdict, "")), (mark, "dim")))
+        names = ["guess" if row["verdict"] == "undecided" and row["name"] in picks else row["verdict"] for row in rows]
+        verdicts = [Text.assemble((name.replace("_", " "), _STYLES.get(name, ""))) for name in names]
+        for verdict, row in zip(verdicts, rows, strict=True):
+            if marks:
+                verdict.align("left", max(map(len, names)))
+                verdict.append(f" {marks[row['reason']]}", "dim")
         columns = [
             Column("candidate", [plain(row["name"]) for row in rows], least=name_width),
             Column("verdict", verdicts),

@@ -64,9 +64,14 @@ def analyze(
     design = Design(_tried(tried, records), fixed_size, scope, len(records.items.names) if records.items else 0)
     tally, grids = add_up(problem, records, cells)
 
-    # Sharing items, and stopping on results, are each harmless to the false discovery rate. Together they are not.
+    has_region = any(rule.region for rule in problem.requirements)
+    if has_region and scope == "items":
+        raise InputError("--scope items takes linear limits and quantiles, but no region.")
     if isinstance(question, Above) and question.control == "fdr":
-        if cells and cells.is_grid and not fixed_size:
+        if has_region:
+            records.notes.append("With a region, the chance of any false hit is controlled.")
+        # Sharing items, and stopping on results, each leave the false discovery rate alone. Together they do not.
+        elif cells and cells.is_grid and not fixed_size:
             records.notes.append("On shared items the chance of any false hit is controlled, unless --fixed-size.")
         else:
             design = replace(design, controls_share=True)
@@ -116,7 +121,7 @@ def _findings(problem: Problem, tests: Sequence[Separate], design: Design) -> Fi
     return judge.best(question) if isinstance(question, Best) else judge.good(question)
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Log:
     """The `Source` of an analysis."""
 

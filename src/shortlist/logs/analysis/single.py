@@ -31,6 +31,12 @@ def _fill_bounds(tally: Tally, who: np.ndarray, column: int, side: int, needed: 
         values[index] = claims.bound(tally, who[index], column, side, needed)
 
 
+@kernel
+def _fill_region_evidence(tally: Tally, column: int, side: int, values: np.ndarray) -> None:
+    for candidate in range(len(values)):
+        values[candidate] = claims.evidence(tally, claims.about_one(candidate, column, side, 0.0), math.inf)
+
+
 class Betting:
     """The engine's evidence. It holds at every number of rows at once, so however that number was chosen."""
 
@@ -50,6 +56,12 @@ class Betting:
         """The value that each one's mean is on `side` of, with `needed` log evidence."""
         values = np.empty(len(who))
         _fill_bounds(self.tally, np.array(who, np.int64), column, side, needed, values)
+        return values
+
+    def region_evidence(self, column: int, side: int) -> np.ndarray:
+        """For each candidate, that its means are inside the column's region (ABOVE) or outside it."""
+        values = np.empty(len(self.tally.issued))
+        _fill_region_evidence(self.tally, column, side, values)
         return values
 
     def clearance(self, column: int) -> float:

@@ -31,9 +31,11 @@ def limit_evidence(problem: Problem, test: Separate, claim: int, needed: float) 
     """Each candidate's log evidence that it is within, over or near the limit in the test's column."""
     rule, single, column = problem.requirements[test.column - 1], test.single, test.column
     who, ratio = np.arange(len(problem.candidates)), rule.limit.control
-    if rule.level < rule.span[0] or (rule.level == rule.span[0] and not rule.limit.strict):
+    if rule.settled > 0:
         return np.full(len(who), np.inf if claim == method.IS_WITHIN else 0.0)
     side = ABOVE if claim == method.IS_WITHIN else BELOW
+    if rule.region:
+        return single.region_evidence(column, side)
     is_strict = rule.limit.strict == (claim == method.IS_WITHIN)
     level = rule.level + (rule.margin if claim == method.IS_NEAR else 0.0)
     moved = level + side * is_strict * single.clearance(column)
@@ -55,6 +57,8 @@ def standings(problem: Problem, tests: Sequence[Separate], needed: float) -> Sta
         means = test.single.tally.moments["mean"][:, SURE, test.column]
         room = means - rule.limit.control * means[problem.control] - rule.level
         kept, over = (limit_evidence(problem, test, claim, needed) for claim in (method.IS_WITHIN, method.IS_OVER))
+        if rule.region:
+            room = np.where(kept >= over, 1.0, -1.0)
         near = limit_evidence(problem, test, method.IS_NEAR, needed) if rule.margin else over
         # From the finding that says least to the one that says most: surely kept, looks kept, looks broken, near, over.
         rank = np.select([kept >= needed, over >= needed, near >= needed, room >= rule.margin / 2], [0, 4, 3, 1], 2)

@@ -13,6 +13,7 @@ from shortlist.question.limits import read_objective
 from shortlist.question.metrics import Metric
 from shortlist.question.parser import NAME
 from shortlist.question.questions import Question
+from shortlist.question.region_text import RegionLimit
 from shortlist.tables import Table, read_table
 from shortlist.tables.memory import table_from_python
 
@@ -72,7 +73,9 @@ def names_in(text: str, known: Table | Sequence[str] = ()) -> list[str]:
 
 def metric_names(table: Table, question: Question, layout: Layout) -> tuple[list[str], dict[str, Metric]]:
     """The metrics to read, spelt as in the question, and the kinds that the user gave them by name."""
-    names = names_in(question.objective, table) + [name for limit in question.limits for name, _ in limit.weights]
+    names = names_in(question.objective, table)
+    for limit in question.limits:
+        names += limit.region.metrics if isinstance(limit, RegionLimit) else dict(limit.weights)
     if "baseline" in names and "baseline" not in table:
         raise InputError("A limit speaks of a baseline, so --baseline must name the control.")
 

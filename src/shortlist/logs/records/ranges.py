@@ -10,7 +10,8 @@ from shortlist.logs.records.reading import Records
 from shortlist.question.metrics import Bounded, Metric, SubGaussian, Unbounded
 from shortlist.question.problem import Problem
 from shortlist.question.questions import Above, Question
-from shortlist.question.scores import Score
+from shortlist.question.regions import HalfSpace
+from shortlist.question.scores import Score, face
 
 # A range that must grow to reach a limit passes it by this share of its width.
 _CLEARANCE = 0.01
@@ -25,15 +26,16 @@ def is_zero_one(cells: np.ndarray) -> bool:
 def promised_metrics(records: Records, question: Question) -> dict[str, Metric]:
     """The declared kinds, and [0, 1] for columns of 0 and 1. A range seen in a sample promises nothing."""
     probe = _probe(records, question)
-    scores = [probe.objective, *(rule.score for rule in probe.requirements)]
+    averaged = {name for name, weight in zip(probe.metrics, probe.objective.weights, strict=True) if weight}
+    averaged.update(name for rule in probe.requirements if rule.score.cut is None for name in rule.metrics)
     metrics: dict[str, Metric] = {}
-    for index, (name, cells) in enumerate(records.values.items()):
+    for name, cells in records.values.items():
         if name in records.declared:
             metrics[name] = records.declared[name]
         elif is_zero_one(cells):
             metrics[name] = Bounded(0, 1)
             records.notes.append(f"{name} holds only 0 and 1, and is taken to have no other value.")
-        elif any(score.weights[index] and score.cut is None for score in scores):
+        elif name in averaged:
             raise InputError(
                 f"{records.source}: {name!r} needs --range {name}=LOW:HIGH or --sigma {name}=SIGMA (in Python, "
                 f"metrics=). Its values run from {np.nanmin(cells):g} to {np.nanmax(cells):g} here, but a proof "
@@ -53,7 +55,9 @@ def observed_metrics(records: Records, question: Question) -> dict[str, Metric]:
             low, high = min(low, 0.0), max(high, 1.0)
         metrics[name] = records.declared.get(name) or Bounded(low, high)
     probe = _probe(records, question)
-    targets = [(rule.score, rule.level, rule.limit.control) for rule in probe.requirements if rule.score.cut is None]
+    leaves = [leaf for rule in probe.requirements if rule.region for leaf in rule.region.leaves()]
+    rules = [*probe.requirements, *(face(it.limit, probe.metrics, False) for it in leaves if isinstance(it, HalfSpace))]
+    targets = [(rule.score, rule.level, rule.limit.control) for rule in rules if rule.score.cut is None]
     if isinstance(question, Above):
         targets.append((probe.objective, probe.to_score(question.threshold), 0.0))
     # Rates and counts are 0 or 1 because the file says so, not the user.
@@ -86,7 +90,9 @@ def for_exclusive_outcomes(problem: Problem) -> Problem:
 
     def narrowed(score: Score, level: float) -> Score:
         low, high = min(0.0, *score.weights), max(0.0, *score.weights)
-        return replace(score, low=low, high=high) if score.cut is None and level < high else score
+        return (
+            replace(score, low=low, high=high) if score.cut is None and any(score.weights) and level < high else score
+        )
 
     question, twin = problem.question, copy.copy(problem)
     threshold = problem.to_score(question.threshold) if isinstance(question, Above) else -np.inf

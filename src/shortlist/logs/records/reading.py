@@ -64,7 +64,7 @@ def read_records(source: Any, question: Question, layout: Layout, *, has_means: 
     values = {name: _results(table, name, layout) for name in names}
     kind = kinds.table_kind(table, layout, len(candidates), values, declared)
     if isinstance(layout.metrics, Metric):
-        declared = {name: layout.metrics for name in names}
+        declared = dict.fromkeys(names, layout.metrics)
     if kind == "means" and not has_means and not layout.kind and declared:
         kind = "log"
     repeats = len(values[names[0]]) // len(table)
