@@ -42,6 +42,12 @@ def test_promptfoo_errors_are_lost_and_wrong_answers_are_not():
     assert (lost["item"], lost["error"], lost["score"]) == ("test 3", "rate limit reached", "")
 
 
+def test_promptfoo_errors_are_never_taken_for_wrong_answers(read):
+    changed = PROMPTFOO.read_text().replace('"failureReason":2', '"failureReason":"2"')
+    with pytest.raises(InputError, match="result 17: failureReason is '2'"):
+        read(changed, "results.json")
+
+
 def test_promptfoo_names_that_clash_are_kept_apart(read):
     document = json.loads(PROMPTFOO.read_bytes())
     for row in document["results"]["results"]:

@@ -4,11 +4,12 @@ import json
 from pathlib import Path
 from typing import Any
 
+from shortlist.errors import InputError
 from shortlist.tables.results import Result, distinct_names, expecting, one_line, results_table
-from shortlist.tables.table import Table
+from shortlist.tables.table import Table, excerpt
 
-# The other values of `failureReason` are 0, for none, and 1, for a wrong answer.
-_ERROR = 2
+# The values of `failureReason`.
+_NONE, _WRONG_ANSWER, _ERROR = 0, 1, 2
 
 
 def is_promptfoo(document: Any) -> bool:
@@ -18,6 +19,7 @@ def is_promptfoo(document: Any) -> bool:
 
 def read_promptfoo(path: Path, document: dict[str, Any]) -> Table:
     rows = document["results"]["results"]
+    places = [f"{path}, result {number}" for number in range(1, len(rows) + 1)]
     with expecting("promptfoo result file", path):
         # Rows are in the order they finished. Names must not depend on that.
         in_order = sorted(rows, key=lambda row: (row["testIdx"], row["promptIdx"]))
@@ -25,13 +27,13 @@ def read_promptfoo(path: Path, document: dict[str, Any]) -> Table:
         items = _items(in_order)
         results = [
             Result(
-                place=f"{path}, result {number}",
+                place=place,
                 labels={"candidate": candidates[_candidate(row)], "item": items[row["testIdx"]]},
                 scores=dict(row.get("namedScores") or {}),
                 measures=_measures(row),
-                error=_error(row),
+                error=_error(place, row),
             )
-            for number, row in enumerate(rows, 1)
+            for place, row in zip(places, rows, strict=True)
         ]
         cached = sum(bool((row.get("response") or {}).get("cached")) for row in rows)
     note = f"{path}: {cached:,} results are cached. To measure cost and latency, run with --no-cache."
@@ -72,9 +74,12 @@ def _measures(row: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _error(row: dict[str, Any]) -> str | None:
+def _error(place: str, row: dict[str, Any]) -> str | None:
     # A wrong answer has an `error` too: the assertion that it failed.
-    ungraded = not row.get("failureReason") and row.get("error") and not row.get("gradingResult")
-    if row.get("failureReason") == _ERROR or ungraded:
+    reason = row.get("failureReason", _NONE)
+    if reason not in (_NONE, _WRONG_ANSWER, _ERROR):
+        raise InputError(f"{place}: failureReason is {excerpt(reason)}, and must be the number 0, 1 or 2.")
+    ungraded = reason == _NONE and row.get("error") and not row.get("gradingResult")
+    if reason == _ERROR or ungraded:
         return one_line(row.get("error") or "", 200) or "error"
     return None
