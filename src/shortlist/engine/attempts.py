@@ -4,12 +4,14 @@ import math
 
 import numpy as np
 
-from shortlist.engine.claims import NOBODY, Claim, evidence, outlook
+from shortlist.engine.claims import NOBODY, Claim, evidence, evidence_is_cheap, is_spent, outlook
 from shortlist.engine.jit import inner
 from shortlist.engine.tally import PLANNED, SURE, Tally, is_settled
 
 # The mixture trails its ceiling by at least this much in practice, so trying sooner wastes time.
 _LEAST_LAG = 1.0
+# The urgency of a claim whose items have run out: below that of any other open claim.
+SPENT = -1e9
 
 
 @inner
@@ -22,7 +24,7 @@ def attempt(tally: Tally, claim: Claim, needed: float, note: np.void) -> float:
     hope = outlook(tally, SURE, claim)[0]
     if hope < needed or note["retry"] == 0:
         note["retry"] = needed + _LEAST_LAG
-    if hope >= note["retry"]:
+    if hope >= (needed if evidence_is_cheap(tally) else note["retry"]):
         found = evidence(tally, claim, needed)
         if found >= needed:
             note["evidence"] = found
@@ -37,6 +39,8 @@ def attempt(tally: Tally, claim: Claim, needed: float, note: np.void) -> float:
 @inner
 def urgency(tally: Tally, claim: Claim, progress: float) -> float:
     """How much an evaluation helps the claim. Serving the least evidence instead would hang on ties."""
+    if is_spent(tally, claim):
+        return SPENT
     n = float(tally.issued[claim.candidate])
     if claim.other != NOBODY and n > 0:
         n *= tally.issued[claim.other] / (n + tally.issued[claim.other])

@@ -1,13 +1,18 @@
-"""The evidence for one claim about true means. Methods reach the tally's evidence only through here."""
+"""The evidence for one claim about true means. Methods reach the tally's evidence only through here.
+
+The bodies here are for independent draws. `engine.items` registers those for shared items.
+"""
 
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from shortlist.engine.evidence import bets, pairs
 from shortlist.engine.evidence.bets import Sample
-from shortlist.engine.jit import inner
+from shortlist.engine.jit import inner, interface
 from shortlist.engine.regions.evidence import EVIDENCE, OUTLOOK, is_region, measure
-from shortlist.engine.tally import SURE, Tally, edge, sample
+from shortlist.engine.tally import SEEN, SURE, Tally, edge, sample
 
 NOBODY = -1
 
@@ -44,7 +49,7 @@ def _samples(tally: Tally, view: int, claim: Claim) -> tuple[Sample, Sample, flo
 
 
 @inner
-def outlook(tally: Tally, view: int, claim: Claim) -> tuple[float, float]:
+def independent_outlook(tally: Tally, view: int, claim: Claim) -> tuple[float, float]:
     """A cheap ceiling on the log evidence, and the share of new evaluations that the candidate should get."""
     if is_region(tally.shapes, claim.column):
         return measure(tally.shapes, tally, OUTLOOK, view, claim.candidate, claim.column, claim.side), 1.0
@@ -59,19 +64,70 @@ def outlook(tally: Tally, view: int, claim: Claim) -> tuple[float, float]:
 
 
 @inner
-def evidence(tally: Tally, claim: Claim, enough: float) -> float:
-    """The log evidence that proofs use, erring low. It may stop counting once it has `enough`."""
+def lone_evidence(tally: Tally, claim: Claim) -> float:
     if is_region(tally.shapes, claim.column):
         return measure(tally.shapes, tally, EVIDENCE, SURE, claim.candidate, claim.column, claim.side)
+    own, _, span = _samples(tally, SURE, claim)
+    return -math.inf if own.n == 0 and own.sigma > 0 else bets.wealth(own, span)[0]
+
+
+@interface
+def evidence(tally: Tally, claim: Claim, enough: float) -> float:
+    """The log evidence that proofs use, erring low. It may stop counting once it has `enough`."""
+    if claim.other == NOBODY:
+        return lone_evidence(tally, claim)
     first, second, span = _samples(tally, SURE, claim)
-    if claim.other != NOBODY:
-        return pairs.pair_wealth(first, second, span, enough)
-    if first.n == 0 and first.sigma > 0:
-        return -math.inf
-    return bets.wealth(first, span)[0]
+    return pairs.pair_wealth(first, second, span, enough)
 
 
 @inner
-def bound(tally: Tally, candidate: int, column: int, side: int, needed: float) -> float:
+def independent_bound(tally: Tally, candidate: int, column: int, side: int, needed: float) -> float:
     """The value that the candidate's mean is proven to be on `side` of, with `needed` log evidence."""
     return edge(tally, column, side) + side * bets.floor(sample(tally, SURE, candidate, column, side), needed)
+
+
+# On shared items `outlook` also brings the claim's bets up to date, so call it only within a step.
+outlook = interface(independent_outlook)
+bound = interface(independent_bound)
+
+
+@interface
+def evidence_is_cheap(tally: Tally) -> bool:
+    """Whether `evidence` costs no more than `outlook`, when it follows it."""
+    return False
+
+
+@interface
+def is_certain(tally: Tally, claim: Claim) -> bool:
+    """Whether the claim holds whatever the cells not yet known turn out to be."""
+    return False
+
+
+@interface
+def comparable_mean(tally: Tally, candidate: int, column: int) -> float:
+    """An estimate of the mean for guessing who leads whom. It proves nothing."""
+    return tally.moments[candidate, SEEN, column]["mean"]
+
+
+@interface
+def has_items_left(tally: Tally, candidate: int) -> bool:
+    return True
+
+
+@inner
+def is_spent(tally: Tally, claim: Claim) -> bool:
+    """Whether no further ticket can add to the claim's evidence."""
+    return not (
+        has_items_left(tally, claim.candidate) or (claim.other != NOBODY and has_items_left(tally, claim.other))
+    )
+
+
+@interface
+def keep(tally: Tally, events: int, candidate: int, position: int, metrics: np.ndarray) -> None:
+    """Keeps what the evidence needs of a ticket, beyond the moments that have just been counted."""
+
+
+@interface
+def offer(tally: Tally, choice: int) -> int:
+    """A method's choice as the study takes it. Choosing a candidate with no item left means: wait, or end undecided."""
+    return choice

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from shortlist.engine.items import with_room
 from shortlist.engine.jit import pinned
 from shortlist.engine.method import DONE, Findings
 from shortlist.engine.methods import load_method
@@ -31,6 +32,7 @@ class Engine:
         self.issued = 0
         self.folded = 0
         self._next_note = 8
+        self._room = 0.0  # The number of tickets that the state's arrays can take.
         self._metrics = np.zeros(len(problem.metrics))
         self._step = pinned(step, self.state, STARTED, 0, 0, self._metrics)
         self.choice: int = self._step(self.state, STARTED, 0, 0, self._metrics)
@@ -45,6 +47,8 @@ class Engine:
 
     def issue(self, candidate: int) -> int:
         """Counts a new ticket, usually for `choice`, and returns its position in the order asked."""
+        if self.issued >= self._room:
+            self._make_room(self.issued + 1)
         self.choice = self._step(self.state, ISSUED, candidate, self.issued, self._metrics)
         self.issued += 1
         return self.issued - 1
@@ -64,7 +68,10 @@ class Engine:
         scratch = np.zeros((batch, 2), np.int64)
         while self.choice >= 0 and self.issued < budget:
             stride = min(_CHUNK, self._next_note - self.folded) if history else _CHUNK
+            if self.problem.items is not None:  # Memory is set aside for the whole stride.
+                stride = min(stride, max(self.issued, 1024))
             until = min(budget, self.issued + batch * max(1, stride // batch))
+            self._make_room(until)
             self.choice = simulate(self.state, self.choice, world, until, scratch, self._metrics)
             self.issued = self.folded = int(self.tally.head["issued"][0])
             custom.raise_failure(self.custom_regions)
@@ -82,6 +89,9 @@ class Engine:
         twin = copy.copy(self)
         twin.state, twin.history = copy.deepcopy(self.state), list(self.history)
         return twin
+
+    def _make_room(self, tickets: int) -> None:
+        self.state, self._room = with_room(self.state, tickets)
 
     def _note_progress(self) -> None:
         self._next_note = int(self.folded * _HISTORY_GROWTH) + 1

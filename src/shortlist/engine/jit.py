@@ -14,8 +14,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import cgutils
 from numba.core.caching import FunctionCache, IndexDataCacheFile
-from numba.extending import overload, register_jitable
+from numba.extending import intrinsic, overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -55,6 +56,21 @@ def pinned(compiled: Function, *arguments: Any) -> Function:
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return compiled
     return dispatcher.compile(tuple(numba.typeof(argument) for argument in arguments))
+
+
+def scratch_maker(record: np.dtype) -> Callable[[], Any]:
+    """A function that gives an uncleared record. Compiled, that is on its caller's stack, and must not be returned."""
+
+    def scratch() -> Any:
+        return np.empty(1, record)[0]
+
+    def emit(context: Any, builder: Any, signature: Any, _: Any) -> Any:
+        room = cgutils.alloca_once(builder, context.get_value_type(numba.float64), record.itemsize // 8)
+        return builder.bitcast(room, context.get_value_type(signature.return_type))
+
+    on_stack: Any = intrinsic(lambda _: (numba.from_dtype(record)(), emit))
+    overload(scratch, inline="always")(lambda: lambda: on_stack())
+    return scratch
 
 
 def record_type(**fields: Any) -> np.dtype:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlist.engine.attempts import attempt, urgency
-from shortlist.engine.claims import NOBODY, Claim, about_one, evidence
+from shortlist.engine.claims import NOBODY, Claim, about_one, comparable_mean, evidence, is_certain
 from shortlist.engine.jit import inner, record_type
 from shortlist.engine.regions.evidence import DEPTH, is_region, measure
 from shortlist.engine.tally import ABOVE, BELOW, SEEN, Tally
@@ -81,10 +81,10 @@ def slack(tally: Tally, limits: Limits, candidate: int, limit: int) -> float:
     if is_region(tally.shapes, 1 + limit):
         return measure(tally.shapes, tally, DEPTH, SEEN, candidate, 1 + limit, ABOVE)
     rule = limits.rules[limit]
-    room = tally.moments[candidate, SEEN, 1 + limit]["mean"] - rule["level"]
-    if rule["control"] != NOBODY:
-        room -= rule["ratio"] * tally.moments[rule["control"], SEEN, 1 + limit]["mean"]
-    return room
+    if rule["control"] == NOBODY:
+        return tally.moments[candidate, SEEN, 1 + limit]["mean"] - rule["level"]
+    control = comparable_mean(tally, rule["control"], 1 + limit)
+    return comparable_mean(tally, candidate, 1 + limit) - rule["ratio"] * control - rule["level"]
 
 
 @inner
@@ -92,6 +92,9 @@ def likely_standing(tally: Tally, limits: Limits, candidate: int, limit: int) ->
     """The standing that is proven, or else the one that looks easiest to prove."""
     if limits.sides[candidate, limit]["standing"] != OPEN:
         return limits.sides[candidate, limit]["standing"]
+    for standing in (WITHIN, OVER):
+        if is_certain(tally, limit_claim(limits, candidate, limit, standing)):
+            return standing
     room, margin = slack(tally, limits, candidate, limit), limits.rules[limit]["margin"]
     if room >= margin / 2 or tally.moments[candidate, SEEN, 0]["n"] == 0:
         return WITHIN

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from shortlist.engine.claims import keep, offer
 from shortlist.engine.jit import kernel
 from shortlist.engine.method import choose, notice
 from shortlist.engine.tally import FOLDED, HEARD, ISSUED, LOST, count_in
@@ -14,8 +15,9 @@ from shortlist.engine.world import World, draw
 def step(state: Any, events: int, candidate: int, position: int, metrics: np.ndarray) -> int:
     """Records what happened to the ticket at `position`, and returns the next choice."""
     count_in(state.tally, events, candidate, metrics)
+    keep(state.tally, events, candidate, position, metrics)
     notice(state, events, candidate, position)
-    return choose(state)
+    return offer(state.tally, choose(state))
 
 
 @kernel

@@ -59,7 +59,7 @@ class Problem:
             weights, question.sign, self.metrics, self.independent_metrics, question.objective
         )
         self.requirements = tuple(
-            requirement(limit, margin, self.metrics, self.independent_metrics)
+            requirement(limit, margin, self.metrics, self.independent_metrics, scope == "items")
             for limit, margin in zip(question.limits, question.margins, strict=True)
         )
         self._check_question()
@@ -103,6 +103,11 @@ class Problem:
         width = len(self.metrics) + sum(1 + len(rule.faces) for rule in self.requirements)
         if self.scope == "items" and any(rule.region for rule in self.requirements):
             raise InputError("scope 'items' takes linear limits and quantiles, but no region. Use scope 'population'.")
+        if self.scope == "items" and not self.has_worst_case:
+            raise InputError(
+                "scope 'items' needs a range for each metric in the objective and the limits on means, because "
+                "a sigma says nothing of the items left. Declare them Bounded, or use scope 'population'."
+            )
         if isinstance(question, Best):
             width += question.top
             if question.top > count:

@@ -98,7 +98,10 @@ def linear_score(weights: Weights, sign: int, metrics: Mapping[str, Metric], ind
     return Score(row, sigma=math.hypot(*sigmas) if independent else sum(sigmas))
 
 
-def requirement(limit: Limit, margin: float, metrics: Mapping[str, Metric], independent: bool) -> Requirement:
+def requirement(
+    limit: Limit, margin: float, metrics: Mapping[str, Metric], independent: bool, finite: bool = False
+) -> Requirement:
+    """With `finite`, the means are over a fixed list of items, where even the edge of the range can be proven."""
     if isinstance(limit, RegionLimit):
         return _region_requirement(limit, margin, metrics, independent)
     sign = -1 if limit.at_most else 1
@@ -111,7 +114,7 @@ def requirement(limit: Limit, margin: float, metrics: Mapping[str, Metric], inde
         score = replace(score, cut=math.nextafter(level, math.inf) if limit.strict else level)
         level = (limit.percentile if limit.at_most else 100 - limit.percentile) / 100
     needed = Requirement(limit, score, level, margin)
-    if level >= needed.span[1]:
+    if level > needed.span[1] or (level == needed.span[1] and (limit.strict or not finite)):
         raise InputError(
             f"The limit {str(limit)!r} is at or past the edge of the declared range, so it can never be proven: "
             "no number of evaluations rules out a rare exception. Move it a little inside the range."

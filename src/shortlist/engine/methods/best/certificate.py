@@ -6,7 +6,7 @@ proven out of a limit, or outscored by every pick.
 
 import math
 
-from shortlist.engine.attempts import attempt, urgency
+from shortlist.engine.attempts import SPENT, attempt, urgency
 from shortlist.engine.claims import NOBODY, Claim
 from shortlist.engine.jit import inner
 from shortlist.engine.limits import OPEN, WITHIN, likely_standing, limit_claim, review_limits
@@ -65,8 +65,9 @@ def review(state: BestState, candidate: int) -> None:
         row["beaten"] = progress == math.inf
         if seat >= 0:
             task = len(state.limits.rules) + seat
-        # A rival needs only the easier of the two ways out.
-        if limits.out >= 0 and limits.out_progress > progress:
+        # A rival needs only the easier of the two ways out, of those that have items left.
+        easier = limits.out_progress > progress and (seat < 0 or limits.out_urgency > SPENT)
+        if limits.out >= 0 and (easier or need == SPENT):
             task, need = limits.out, limits.out_urgency
     row["task"] = task
     if task == NO_TASK and need > -math.inf:

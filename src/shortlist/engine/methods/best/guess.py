@@ -2,7 +2,7 @@
 
 import math
 
-from shortlist.engine.claims import NOBODY
+from shortlist.engine.claims import NOBODY, comparable_mean
 from shortlist.engine.jit import inner
 from shortlist.engine.limits import looks_within
 from shortlist.engine.methods.best.state import BestState
@@ -13,8 +13,8 @@ from shortlist.engine.tally import OBJECTIVE, SEEN
 def _merit(state: BestState, candidate: int) -> float:
     if candidate == NOBODY:
         return -math.inf
-    cell = state.tally.moments[candidate, SEEN, OBJECTIVE]
-    return cell["mean"] if cell["n"] else -1e300
+    has_results = state.tally.moments[candidate, SEEN, OBJECTIVE]["n"] > 0
+    return comparable_mean(state.tally, candidate, OBJECTIVE) if has_results else -1e300
 
 
 @inner

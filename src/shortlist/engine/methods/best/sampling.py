@@ -6,15 +6,16 @@ are candidates, so the cost of a step does not grow with their number.
 
 import math
 
+from shortlist.engine.attempts import SPENT
 from shortlist.engine.chance import uniform
-from shortlist.engine.claims import NOBODY, outlook
+from shortlist.engine.claims import NOBODY, has_items_left, is_spent, outlook
 from shortlist.engine.jit import inner
 from shortlist.engine.method import DONE, WAIT, choose, notice
 from shortlist.engine.methods.best.certificate import NO_TASK, review, task_claim
 from shortlist.engine.methods.best.guess import guess_picks
 from shortlist.engine.methods.best.state import BestState
 from shortlist.engine.ranking import leader, leading_key
-from shortlist.engine.tally import PLANNED, SEEN
+from shortlist.engine.tally import PLANNED, SEEN, is_settled
 
 _SIDE_STREAM = -1
 
@@ -24,6 +25,15 @@ def _only_order_is_missing(state: BestState, hope: float) -> bool:
     """Whether the results told would surely do, if an earlier ticket were not still open."""
     head = state.head[0]
     return hope > 2 * max(head["pair_needed"], head["limit_needed"]) + 8
+
+
+@inner
+def _must_look_again(state: BestState) -> bool:
+    """Whether the next claim's items have run out. A study ends undecided only on a fresh review of everything."""
+    candidate, key = leader(state.queue), leading_key(state.queue)
+    if key == -math.inf or has_items_left(state.tally, candidate):
+        return False
+    return is_settled(state.tally) if key == SPENT else is_spent(state.tally, task_claim(state, candidate))
 
 
 @choose.register(BestState)
@@ -55,7 +65,9 @@ def _notice(state: BestState, events: int, candidate: int, position: int) -> Non
         review(state, candidate)
         if served != candidate:
             review(state, served)
-    while heard >= head["next_guess"]:
+    swept = False
+    while heard >= head["next_guess"] or (not swept and _must_look_again(state)):
+        swept = True
         head["next_guess"] = heard + max(len(state.rows) // 2, heard // 256, 1)
         guess_picks(state)
         for each in range(len(state.rows)):

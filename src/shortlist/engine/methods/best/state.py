@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlist.engine.claims import NOBODY, Claim
+from shortlist.engine.items import tally_for
 from shortlist.engine.jit import inner, record_type
 from shortlist.engine.limits import Limits, new_limits
 from shortlist.engine.ranking import new_ranking
-from shortlist.engine.tally import BELOW, OBJECTIVE, Tally, new_tally
+from shortlist.engine.tally import BELOW, OBJECTIVE, Tally
 from shortlist.question.problem import Problem
 from shortlist.question.questions import Best
 
@@ -52,7 +53,7 @@ def start(problem: Problem) -> BestState:
     head["even"] = problem.method == "uniform"
 
     state = BestState(
-        tally=new_tally(problem),
+        tally=tally_for(problem),
         limits=new_limits(problem),
         head=head,
         picks=np.full(top, NOBODY, np.int64),
