@@ -6,8 +6,10 @@ from shortlist.answer.phrases import counted, listed, percent, rounded, short
 from shortlist.answer.reading import Reading
 from shortlist.answer.reasons import claim_phrase
 from shortlist.engine import method
+from shortlist.engine.methods.above.state import controls_fdr
 from shortlist.question.metrics import Bounded, SubGaussian
 from shortlist.question.problem import Problem
+from shortlist.question.questions import Above, Good
 from shortlist.question.regions import CustomRegion, Outside
 
 _MISSING_SHOWN = 3
@@ -22,30 +24,49 @@ _STOPS = {
 
 def missing(reading: Reading) -> list[str]:
     """The open claims that are furthest from their proofs, and what can be proven now instead."""
-    findings = reading.findings
+    findings, question = reading.findings, reading.problem.question
     if findings.proven:
         return []
+    if isinstance(question, Above):
+        return _next_hits(reading)
+    if isinstance(question, Good) and question.tolerance is None:
+        guesses = [pick for pick in findings.picks if findings.rows[pick]["verdict"] != method.PICKED]
+        return [*(_open_claim(reading, pick) for pick in guesses), *_losses(reading, guesses)]
     rows = findings.rows[reading.order]
     is_open = (rows["verdict"] == method.UNDECIDED) & ~(rows["evidence"] >= rows["needed"])
     # A pick's contest with a rival is listed once, under the rival.
     unproven = reading.order[is_open & ~np.isin(rows["claim"], (method.NO_CLAIM, method.OUTSCORES))]
-    progress, has_evidence = reading.progress(unproven), not np.isnan(rows["needed"]).all()
-    lines = [
-        f"{short(reading.problem.candidates[unproven[index]])}: not yet proven that "
-        + claim_phrase(reading, unproven[index])
-        + (f" ({int(100 * progress[index])}% of the evidence needed)." if has_evidence else ".")
-        for index in np.argsort(progress, kind="stable")[:_MISSING_SHOWN]
-    ]
+    progress = reading.progress(unproven)
+    lines = [_open_claim(reading, each) for each in unproven[np.argsort(progress, kind="stable")[:_MISSING_SHOWN]]]
     if len(unproven) > _MISSING_SHOWN:
         lines.append(f"Claims are open for {counted(len(unproven) - _MISSING_SHOWN, 'more candidate')}.")
-    if blocking := int(reading.lost[findings.rows["verdict"] == method.UNDECIDED].sum()):
-        lines.append(f"Losses stand in the way: undecided candidates have {counted(blocking, 'lost evaluation')}.")
+    lines += _losses(reading, findings.rows["verdict"] == method.UNDECIDED)
     if findings.provable_tolerance is not None and findings.provable_picks:
         picks, tolerance = listed(reading.names(findings.provable_picks)), findings.provable_tolerance
         lines.append(f"Provable now: {picks}, with a tolerance of {rounded(tolerance, up=True, digits=2)}.")
     else:
         lines.append("No useful tolerance can be proven yet.")
     return lines
+
+
+def _open_claim(reading: Reading, candidate: int) -> str:
+    claim = f"{short(reading.problem.candidates[candidate])}: not yet proven that {claim_phrase(reading, candidate)}"
+    if np.isnan(reading.findings.rows[candidate]["needed"]):
+        return f"{claim}."
+    return f"{claim} ({int(100 * reading.progress(np.array([candidate]))[0])}% of the evidence needed)."
+
+
+def _losses(reading: Reading, undecided: np.ndarray | list[int]) -> list[str]:
+    lost = int(reading.lost[undecided].sum())
+    return [f"Losses stand in the way: undecided candidates have {counted(lost, 'lost evaluation')}."] if lost else []
+
+
+def _next_hits(reading: Reading) -> list[str]:
+    """The candidates that are nearest to being hits."""
+    undecided = reading.order[reading.findings.rows["verdict"][reading.order] == method.UNDECIDED]
+    progress = reading.progress(undecided)
+    nearest = [index for index in np.argsort(-progress, kind="stable")[:_MISSING_SHOWN] if 0.01 <= progress[index] < 1]
+    return [*(_open_claim(reading, undecided[index]) for index in nearest), *_losses(reading, undecided)]
 
 
 def notes(reading: Reading) -> list[str]:
@@ -87,5 +108,22 @@ def assumptions(reading: Reading) -> list[str]:
     problem = reading.problem
     lines = ["Each candidate's evaluations are independent draws from a distribution that does not change."]
     lines += metric_assumptions(problem)
+    lines += _error_rates(problem)
     lines.append(f"The intervals hold all together, at every moment, with {percent(problem.confidence)} confidence.")
     return [*lines, *reading.circumstances.assumptions]
+
+
+def _error_rates(problem: Problem) -> list[str]:
+    question, rate = problem.question, percent(problem.delta)
+    if isinstance(question, Good):
+        return [f"The chance that the bound on the pick, or any verdict, is ever wrong is at most {rate}."]
+    if not isinstance(question, Above):
+        return []
+    if controls_fdr(problem):
+        hits = f"The false discovery rate, which is the expected share of false hits, is at most {rate}"
+    else:
+        hits = f"The family-wise error rate, which is the chance of any false hit, is at most {rate}"
+    lines = [f"{hits}, whenever the study is stopped."]
+    if question.control == "fdr" and not controls_fdr(problem):
+        lines.append("Candidates share items, so that stricter rate stands in for the false discovery rate.")
+    return [*lines, f"Apart from that, the chance that any candidate is wrongly ruled out is at most {rate}."]

@@ -1,9 +1,13 @@
 """Each candidate's verdict, and the claim behind it, in words."""
 
-from shortlist.answer.phrases import short
+import math
+
+from shortlist.answer.phrases import rounded, short
 from shortlist.answer.reading import Reading
 from shortlist.engine import method
-from shortlist.question.questions import Above
+from shortlist.engine.tally import OBJECTIVE
+from shortlist.question.problem import Problem
+from shortlist.question.questions import Above, Good
 from shortlist.question.scores import Requirement
 
 
@@ -22,6 +26,26 @@ def _limit_phrase(requirement: Requirement, claim: int) -> str:
     return f"{limit.left} is {beyond} {nearly}, too near the limit of {limit.right()}"
 
 
+def threshold_phrase(problem: Problem, past: bool) -> str:
+    question = problem.question
+    assert isinstance(question, Above)
+    side = "above" if (question.sign > 0) == past else "below"
+    return f"{problem.objective_text} is {side} {question.threshold:.15g}"
+
+
+def bound_phrase(reading: Reading) -> str:
+    """The proven bound on the pick of `Good`, as in "mean score is at least 0.3", or "" if there is none."""
+    problem, bound = reading.problem, reading.bound
+    if bound is None:
+        return ""
+    # Enough digits to tell the bound from the mean so far.
+    gap = abs(problem.from_score(reading.means[reading.findings.picks[0], OBJECTIVE]) - bound)
+    digits = min(max(3, 2 + math.ceil(math.log10(abs(bound) / gap))), 15) if gap and bound else 3
+    maximizes = problem.question.sign > 0
+    value = rounded(bound + 0.0, up=not maximizes, digits=digits)
+    return f"mean {problem.objective_text} is at {'least' if maximizes else 'most'} {value}"
+
+
 def claim_phrase(reading: Reading, candidate: int) -> str:
     """The claim that decides a candidate, without its name: "cost is above 2", or "scores worse than B"."""
     problem, row = reading.problem, reading.findings.rows[candidate]
@@ -33,7 +57,7 @@ def claim_phrase(reading: Reading, candidate: int) -> str:
     if claim == method.NO_CLAIM:
         return ""
     if isinstance(question, Above):
-        return f"{problem.objective_text} is {'above' if question.sign > 0 else 'below'} {question.threshold:.15g}"
+        return threshold_phrase(problem, past=claim == method.PAST_THRESHOLD)
     other, objective = short(problem.candidates[row["subject"]]), problem.objective_text
     better, worse = ("higher", "lower") if question.sign > 0 else ("lower", "higher")
     if not question.tolerance:
@@ -44,14 +68,21 @@ def claim_phrase(reading: Reading, candidate: int) -> str:
 
 def reason(reading: Reading, candidate: int, is_pick: bool) -> str:
     verdict, phrase = reading.findings.rows[candidate]["verdict"], claim_phrase(reading, candidate)
+    question, is_limit = reading.problem.question, reading.findings.rows[candidate]["claim"] == method.IS_WITHIN
     if verdict == method.PICKED:
-        if reading.problem.requirements and reading.findings.rows[candidate]["claim"] != method.IS_WITHIN:
+        if isinstance(question, Above):
+            phrase, is_limit = threshold_phrase(reading.problem, past=True), False
+        elif isinstance(question, Good) and not reading.findings.proven:
+            phrase, is_limit = bound_phrase(reading) or "the most promising so far", False
+        if reading.problem.requirements and not is_limit:
             return f"within the limits, and {phrase}" if phrase else "within the limits"
         return phrase or "no other candidate competes for its place"
     if verdict != method.UNDECIDED:
         return phrase
     if not reading.told[candidate]:
         return "no result yet"
+    if isinstance(question, Good) and not phrase and not is_pick:
+        return "not ruled out"
     row = reading.findings.rows[candidate]
     # A claim may be proven and still not settle the verdict, while others that it leans on are open.
     state = "waits on other candidates" if row["evidence"] >= row["needed"] else f"not yet proven that {phrase}"

@@ -4,13 +4,17 @@ import numpy as np
 
 from shortlist.answer.phrases import counted, listed, percent, short
 from shortlist.answer.reading import Reading
-from shortlist.question.questions import Best
+from shortlist.answer.reasons import bound_phrase, threshold_phrase
+from shortlist.engine import method
+from shortlist.engine.methods.above.state import controls_fdr
+from shortlist.question.questions import Above, Best, Good
 
 
 def sentence(reading: Reading) -> str:
     question = reading.problem.question
-    assert isinstance(question, Best)
-    return _best(reading, question)
+    if isinstance(question, Best):
+        return _best(reading, question)
+    return _above(reading, question) if isinstance(question, Above) else _good(reading, question)
 
 
 def _after(reading: Reading) -> str:
@@ -48,6 +52,46 @@ def _best(reading: Reading, question: Best) -> str:
         + (f"{',' if question.tolerance else ''} among those that {keep} {_limits(reading)}" if question.limits else "")
         + "."
     )
+
+
+def _good(reading: Reading, question: Good) -> str:
+    problem, findings = reading.problem, reading.findings
+    bound, sure = bound_phrase(reading), f"{percent(problem.confidence)} confidence"
+    if findings.proven or not findings.picks:
+        # Without a pick, or once it has ended, it reads as Best does.
+        as_best = Best(question.maximize, question.minimize, question.subject_to, tolerance=question.tolerance or 0)
+        return _best(reading, as_best) + (f" Its {bound}." if bound else "")
+    pick, row = short(problem.candidates[findings.picks[0]]), findings.rows[findings.picks[0]]
+    if row["verdict"] == method.PICKED:
+        proven = [f"its {bound}"] * bool(bound) + [f"it keeps {_limits(reading)}"] * bool(question.limits)
+        claims = f"with {sure}, {' and '.join(proven)}" if proven else "no bound on its mean is proven yet"
+        return f"The pick {_after(reading)} is {pick}: {claims}."
+    if row["claim"] in (method.IS_WITHIN, method.IS_OVER) and not row["evidence"] >= row["needed"]:
+        lack = f"to keep {_limits(reading)}"
+    else:
+        lack = f"within {question.tolerance:g} of the best" if question.tolerance else "the best"
+    return f"Undecided {_after(reading)}: the best guess is {pick}, which is not yet proven {lack}." + (
+        f" With {sure}, its {bound}." if bound else ""
+    )
+
+
+def _above(reading: Reading, question: Above) -> str:
+    problem, findings = reading.problem, reading.findings
+    hits, rate = reading.names(findings.picks), percent(problem.delta)
+    test = threshold_phrase(problem, past=True) + (f" and {_limits(reading)}" if question.limits else "")
+    others = "other " if hits else ""
+    settled = findings.rows["verdict"].all() and len(hits) < len(findings.rows)
+    ending = f" Every {others}candidate is proven not to be a hit." if settled else ""
+    if not hits:
+        return f"No hit {'' if reading.done else 'yet '}{_after(reading)}, where {test}.{ending}"
+    found = counted(len(hits), "hit")
+    if not findings.proven:
+        found += f" of the {question.count:,} asked for" if question.count else " so far"
+    if controls_fdr(problem):
+        promise = f"The expected share of false hits is at most {rate}."
+    else:
+        promise = f"The chance of any false hit is at most {rate}."
+    return f"{found} {_after(reading)}, where {test}: {listed(hits)}. {promise}{ending}"
 
 
 def _nearest_miss(reading: Reading) -> str:

@@ -20,8 +20,17 @@ VERDICTS = ("undecided", "picked", "outscored", "over_limit", "near_limit")
 UNDECIDED, PICKED, OUTSCORED, OVER_LIMIT, NEAR_LIMIT = range(len(VERDICTS))
 
 # The kinds of claim that can decide a candidate. A finding's `subject` is the limit or the other candidate.
-CLAIMS = ("none", "within_limit", "over_limit", "near_limit", "outscored_by", "outscores", "past_threshold")
-NO_CLAIM, IS_WITHIN, IS_OVER, IS_NEAR, OUTSCORED_BY, OUTSCORES, PAST_THRESHOLD = range(len(CLAIMS))
+CLAIMS = (
+    "none",
+    "within_limit",
+    "over_limit",
+    "near_limit",
+    "outscored_by",
+    "outscores",
+    "past_threshold",
+    "falls_short",
+)
+NO_CLAIM, IS_WITHIN, IS_OVER, IS_NEAR, OUTSCORED_BY, OUTSCORES, PAST_THRESHOLD, FALLS_SHORT = range(len(CLAIMS))
 
 # As a `subject`: the limits taken together, when a method has proven that one is broken but not which.
 ALL_LIMITS = -1

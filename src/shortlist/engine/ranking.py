@@ -37,3 +37,20 @@ def set_key(tree: np.ndarray, index: int, key: float) -> None:
             return
         tree[node]["key"] = winner["key"]
         tree[node]["index"] = winner["index"]
+
+
+@inner
+def key_of(tree: np.ndarray, index: int) -> float:
+    return tree[len(tree) // 2 + index]["key"]
+
+
+@inner
+def leader_without(tree: np.ndarray, index: int) -> int:
+    """Who has the highest key apart from `index`, or -1 if all the others are at minus infinity."""
+    node, chosen, key = len(tree) // 2 + index, -1, -np.inf
+    while node > 1:
+        other = tree[node ^ 1]
+        if other["key"] > key or (other["key"] == key and other["index"] < chosen):
+            chosen, key = other["index"], other["key"]
+        node //= 2
+    return chosen

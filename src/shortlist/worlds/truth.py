@@ -58,6 +58,7 @@ def false_claims(problem: Problem, world: World, findings: Findings) -> int:
     wrong = picked & (slack < 0).any(axis=1)
     if isinstance(question, Above):
         wrong |= picked & (objective <= problem.to_score(question.threshold))
+        wrong |= (rows["verdict"] == method.OUTSCORED) & (objective > problem.to_score(question.threshold))
     elif findings.picks:
         reach = objective[findings.picks].min() + (question.tolerance or 0) + fuzz
         wrong |= (rows["verdict"] == method.OUTSCORED) & (objective > reach)

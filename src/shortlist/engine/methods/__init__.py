@@ -17,6 +17,14 @@ METHODS = {
     ("best", "tf-ae-c"): "papers.top_feasible",
     ("best", "ffaf-c"): "papers.top_feasible",
     ("best", "ffaf-cb"): "papers.top_feasible",
+    ("good", "default"): "good",
+    ("good", "uniform"): "good",
+    ("good", "bucb"): "papers.bucb",
+    ("good", "lucb"): "papers.lucb",
+    ("above", "default"): "above",
+    ("above", "uniform"): "above",
+    ("above", "bucb"): "papers.bucb",
+    ("above", "ucb"): "papers.ucb",
 }
 
 

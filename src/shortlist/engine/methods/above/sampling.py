@@ -1,0 +1,115 @@
+"""Evaluates the candidate that might become a hit for the fewest evaluations, or else opens a new one."""
+
+import math
+
+from shortlist.engine.claims import outlook
+from shortlist.engine.estimates import (
+    estimate,
+    evidence_rate,
+    expected,
+    in_units,
+    is_blocked,
+    learn_norms,
+    planned,
+    reach,
+)
+from shortlist.engine.jit import inner
+from shortlist.engine.method import DONE, WAIT, choose, notice
+from shortlist.engine.methods.above.certificate import admit_hits, hit_needed, try_ruling_out
+from shortlist.engine.methods.above.state import HIT, UNSETTLED, AboveState, hit_claim, is_at_stake, is_done
+from shortlist.engine.pool import (
+    can_open,
+    count_ticket,
+    depth,
+    is_behind,
+    newcomer,
+    parked_key,
+    patrolled,
+    take_refresh,
+)
+from shortlist.engine.ranking import key_of, leader, leading_key, set_key
+from shortlist.engine.tally import FOLDED, ISSUED, SEEN, STARTED, SURE
+
+
+@inner
+def _claim_cost(state: AboveState, candidate: int, column: int, aim: float) -> float:
+    """With luck, the evaluations beyond the open tickets that bring the claim's outlook up to `aim`."""
+    tally, norm, issued = state.tally, state.norms[column], state.tally.issued[candidate]
+    claim = hit_claim(state, candidate, column)
+    so_far = outlook(tally, SEEN, claim)[0]
+    if so_far > 2 * aim:
+        return 0.0
+    told, level = estimate(tally, state.norms, candidate, column), in_units(tally, column, claim.level)
+    lacking = max(aim - so_far, 1.0)
+    if issued > told.n:
+        lacking -= (issued - told.n) * evidence_rate(told, expected(told, norm), level)
+    if lacking <= 0:
+        return 0.0
+    rate = evidence_rate(told, reach(planned(told, norm, issued), state.head[0]["hope"]), level)
+    return lacking / rate if rate > 0 else math.inf
+
+
+@inner
+def _key(state: AboveState, candidate: int) -> float:
+    tally = state.tally
+    if state.rows[state.pool.places[candidate]]["fate"] != UNSETTLED or is_blocked(tally, candidate, len(state.norms)):
+        return -math.inf
+    if state.pool.head[0]["even"]:
+        return parked_key(tally, candidate)
+    aim, cost = hit_needed(state, candidate, state.head[0]["hits"] + 1) + state.pool.head[0]["k"][5], 0.0
+    for column in range(len(state.norms)):
+        if is_at_stake(state, column):
+            cost = max(cost, _claim_cost(state, candidate, column, aim))
+    sure = tally.moments[candidate, SURE, 0]
+    if cost == 0 and tally.issued[candidate] > sure["n"] + sure["lost"]:
+        return -math.inf  # Its open tickets should be enough.
+    return max(-cost, parked_key(tally, candidate))
+
+
+@inner
+def _rank(state: AboveState, candidate: int) -> None:
+    set_key(state.queue, state.pool.places[candidate], _key(state, candidate))
+
+
+@inner
+def _refresh(state: AboveState) -> None:
+    pool, tally = state.pool, state.tally
+    k = pool.head[0]["k"]
+    state.head[0]["hope"] = k[1] * max(depth(pool, tally), k[6]) ** k[2]
+    learn_norms(state.norms, tally, pool)
+    for place in range(pool.head[0]["reach"]):
+        if tally.issued[pool.order[place]]:
+            _rank(state, pool.order[place])
+
+
+@notice.register(AboveState)
+def _notice(state: AboveState, events: int, candidate: int, position: int) -> None:
+    if events == STARTED:
+        return
+    row = state.rows[state.pool.places[candidate]]
+    if events & ISSUED:
+        count_ticket(state.pool, state.tally, candidate)
+    if events & FOLDED and row["fate"] != HIT:
+        admit_hits(state, candidate)
+        if row["fate"] == UNSETTLED:
+            try_ruling_out(state, candidate)
+    if take_refresh(state.pool, state.tally):
+        _refresh(state)
+    else:
+        _rank(state, candidate)
+
+
+@choose.register(AboveState)
+def _choose(state: AboveState) -> int:
+    if is_done(state):
+        return DONE
+    pool, tally, cost = state.pool, state.tally, -leading_key(state.queue)
+    k = pool.head[0]["k"]
+    # A candidate is worth going on with only if it may cost less than hits have cost so far.
+    price = (tally.head[0]["issued"] + 1) / (state.head[0]["hits"] + 1)
+    if can_open(pool) and (cost > k[3] * price or is_behind(pool, tally, k[0])):
+        return newcomer(pool)
+    if cost == math.inf:
+        return WAIT
+    patrol = -1 if pool.head[0]["even"] else patrolled(pool, tally)
+    return pool.order[patrol if patrol >= 0 and key_of(state.queue, patrol) > -math.inf else leader(state.queue)]

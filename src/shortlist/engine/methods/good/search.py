@@ -1,0 +1,164 @@
+"""Looks for a good candidate in a growing pool: evaluates the most hopeful, or the leader's best rival."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from shortlist.engine.estimates import estimate, in_units, is_blocked, learn_norms, new_norms, planned, reach
+from shortlist.engine.jit import inner, record_type
+from shortlist.engine.limits import OPEN, OVER, Limits, looks_within, new_limits, proven_standing, review_limits
+from shortlist.engine.method import DONE, WAIT, choose, notice
+from shortlist.engine.pool import (
+    PARKED,
+    Pool,
+    can_open,
+    count_ticket,
+    depth,
+    is_behind,
+    new_pool,
+    newcomer,
+    parked_key,
+    patrolled,
+    take_refresh,
+    weight,
+)
+from shortlist.engine.ranking import key_of, leader, leader_without, leading_key, new_ranking, set_key
+from shortlist.engine.tally import FOLDED, ISSUED, OBJECTIVE, STARTED, Tally, new_tally
+from shortlist.question.problem import Problem
+
+KNOBS = [0.5, 0.75, 0.75, 2.5, 2.0, 16, 1.0]
+# While the leader is not proven within the limits, one turn in this many is its own.
+_LIMIT_TURN = 4
+# A candidate that has used up its patience must look this many standard errors inside each open limit.
+_CLEARLY_WITHIN = 1.5
+
+HEAD = record_type(
+    share="f8",  # Of the error rate: for the bound, and as much again for any limits.
+    hope="f8",  # The standard errors of optimism.
+    patience="f8",  # The tickets after which a doubtful limit no longer gets the benefit of the doubt.
+    over="i8",  # The number of candidates proven over a limit.
+)
+
+
+class SearchState(NamedTuple):
+    tally: Tally
+    limits: Limits
+    pool: Pool
+    norms: np.ndarray
+    head: np.ndarray
+    hopes: np.ndarray  # The places, ranked by a hopeful guess at the objective,
+    merits: np.ndarray  # and by a cautious one.
+
+
+def start(problem: Problem, delta: float, tally: Tally | None = None) -> SearchState:
+    head = np.zeros(1, HEAD)
+    head["share"] = delta / 2 if problem.requirements else delta
+    count = len(problem.candidates)
+    return SearchState(
+        tally or new_tally(problem),
+        new_limits(problem),
+        new_pool(problem, KNOBS),
+        new_norms(problem, KNOBS[4]),
+        head,
+        new_ranking(count),
+        new_ranking(count),
+    )
+
+
+@inner
+def limit_needed(state: SearchState, candidate: int) -> float:
+    return math.log(max(len(state.limits.rules), 1) / (state.head[0]["share"] * weight(state.pool, candidate)))
+
+
+@inner
+def merit(state: SearchState, candidate: int) -> float:
+    told = estimate(state.tally, state.norms, candidate, OBJECTIVE)
+    return reach(told, -state.pool.head[0]["k"][3]) if told.n else -math.inf
+
+
+@inner
+def _may_keep_limits(state: SearchState, candidate: int) -> bool:
+    """Hopeful at first and then stricter, or a candidate that sits on a limit would take every evaluation."""
+    head, tally, issued = state.head[0], state.tally, state.tally.issued[candidate]
+    z = head["hope"] - (head["hope"] + _CLEARLY_WITHIN) * min(issued / head["patience"], 1.0)
+    for limit in range(len(state.limits.rules)):
+        if state.limits.sides[candidate, limit]["standing"] == OPEN:
+            guess = planned(estimate(tally, state.norms, candidate, 1 + limit), state.norms[1 + limit], issued)
+            if reach(guess, z) < in_units(tally, 1 + limit, state.limits.rules[limit]["level"]):
+                return False
+    return True
+
+
+@inner
+def _rank(state: SearchState, candidate: int) -> None:
+    tally, hope, standing = state.tally, -math.inf, -math.inf
+    if proven_standing(state.limits, candidate) != OVER and not is_blocked(tally, candidate, len(state.norms)):
+        if state.pool.head[0]["even"] or not _may_keep_limits(state, candidate):
+            hope = parked_key(tally, candidate)
+        else:
+            told = estimate(tally, state.norms, candidate, OBJECTIVE)
+            hope = reach(planned(told, state.norms[OBJECTIVE], tally.issued[candidate]), state.head[0]["hope"])
+            if told.n and looks_within(tally, state.limits, candidate):
+                standing = reach(told, -state.pool.head[0]["k"][3])
+    set_key(state.hopes, state.pool.places[candidate], hope)
+    set_key(state.merits, state.pool.places[candidate], standing)
+
+
+@inner
+def _refresh(state: SearchState) -> None:
+    head, pool, tally = state.head[0], state.pool, state.tally
+    k = pool.head[0]["k"]
+    head["hope"] = k[1] * max(depth(pool, tally), k[6]) ** k[2]
+    head["patience"] = 8 + tally.head[0]["issued"] ** 0.75
+    learn_norms(state.norms, tally, pool)
+    for place in range(pool.head[0]["reach"]):
+        if tally.issued[pool.order[place]]:
+            _rank(state, pool.order[place])
+
+
+@notice.register(SearchState)
+def _notice(state: SearchState, events: int, candidate: int, position: int) -> None:
+    if events == STARTED:
+        return
+    if events & ISSUED:
+        count_ticket(state.pool, state.tally, candidate)
+    if events & FOLDED and proven_standing(state.limits, candidate) == OPEN:
+        review = review_limits(state.tally, state.limits, candidate, limit_needed(state, candidate))
+        state.head[0]["over"] += review.standing == OVER
+    if take_refresh(state.pool, state.tally):
+        _refresh(state)
+    else:
+        _rank(state, candidate)
+
+
+@inner
+def _next_place(state: SearchState) -> int:
+    tally, pool = state.tally, state.pool
+    top, turn = leader(state.hopes), tally.head[0]["issued"]
+    if pool.head[0]["even"]:
+        return top
+    patrol = patrolled(pool, tally)
+    if patrol >= 0 and key_of(state.hopes, patrol) > -math.inf:
+        return patrol
+    if leading_key(state.merits) == -math.inf:
+        return top
+    ahead = leader(state.merits)
+    is_open = proven_standing(state.limits, pool.order[ahead]) == OPEN
+    if turn % (_LIMIT_TURN if is_open else int(pool.head[0]["k"][5])) == 0:
+        return ahead
+    if top == ahead:
+        rival = leader_without(state.hopes, top)
+        if rival >= 0 and tally.issued[pool.order[rival]] < tally.issued[pool.order[top]]:
+            return rival
+    return top
+
+
+@choose.register(SearchState)
+def _choose(state: SearchState) -> int:
+    pool, best_hope = state.pool, leading_key(state.hopes)
+    if can_open(pool) and (best_hope < PARKED or is_behind(pool, state.tally, pool.head[0]["k"][0])):
+        return newcomer(pool)
+    if best_hope == -math.inf:
+        return DONE if state.head[0]["over"] == len(pool.order) else WAIT
+    return pool.order[_next_place(state)]

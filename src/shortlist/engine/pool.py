@@ -1,0 +1,118 @@
+"""The growing pool of `Good` and `Above`: candidates are opened in a seeded order, a few at a time.
+
+A candidate's place in that order is fixed before any result, so it may set its share of the error rate.
+Rankings over the pool are indexed by place: ties then fall at random, and the part in use stays small.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from shortlist.engine.chance import shuffled
+from shortlist.engine.jit import inner, record_type
+from shortlist.engine.tally import Tally
+from shortlist.question.problem import Problem
+
+_OPENING_SHUFFLE = 2
+# One turn in this many goes round the pool, so that no run of bad luck hides a candidate for ever.
+_PATROL_EVERY = 32
+# Keys under this mark belong to candidates that are only evaluated when no other is worth it.
+PARKED = -1e250
+
+HEAD = record_type(
+    next="i8",  # The first place that has had no ticket.
+    reach="i8",  # No place from here on has had one.
+    opened="i8",
+    refresh_heard="i8",  # All keys are worked out again once this many outcomes are heard,
+    refresh_issued="i8",  # or this many tickets are issued.
+    harmonic="f8",
+    even="?",  # The method `uniform`: all candidates take turns.
+    k="(12,)f8",
+)
+
+
+class Pool(NamedTuple):
+    head: np.ndarray
+    order: np.ndarray  # The candidate at each place.
+    places: np.ndarray  # The place of each candidate.
+
+
+def opening_order(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+    """The candidate at each place, and the place of each candidate."""
+    order = shuffled(len(problem.candidates), problem.seed, _OPENING_SHUFFLE).astype(np.int32)
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return order, places
+
+
+def new_pool(problem: Problem, knobs: list[float]) -> Pool:
+    head = np.zeros(1, HEAD)
+    head["harmonic"] = np.reciprocal(np.arange(1.0, len(problem.candidates) + 1)).sum()
+    head["even"] = problem.method == "uniform"
+    head["k"][0, : len(knobs)] = knobs
+    return Pool(head, *opening_order(problem))
+
+
+@inner
+def weight(pool: Pool, candidate: int) -> float:
+    """The candidate's share of the error rate. The shares add up to 1: half evenly, half to early places."""
+    return 0.5 / len(pool.order) + 0.5 / ((pool.places[candidate] + 1.0) * pool.head[0]["harmonic"])
+
+
+@inner
+def count_ticket(pool: Pool, tally: Tally, candidate: int) -> None:
+    """Takes in a ticket, which need not be for the candidate that was chosen."""
+    if tally.issued[candidate] > 1:
+        return
+    head = pool.head[0]
+    head["opened"] += 1
+    head["reach"] = max(head["reach"], pool.places[candidate] + 1)
+    while head["next"] < len(pool.order) and tally.issued[pool.order[head["next"]]] > 0:
+        head["next"] += 1
+
+
+@inner
+def can_open(pool: Pool) -> bool:
+    return pool.head[0]["next"] < len(pool.order)
+
+
+@inner
+def newcomer(pool: Pool) -> int:
+    return pool.order[pool.head[0]["next"]]
+
+
+@inner
+def is_behind(pool: Pool, tally: Tally, pace: float) -> bool:
+    """Whether fewer than pace · t^0.8 candidates are open at ticket t."""
+    return pool.head[0]["opened"] < pace * (tally.head[0]["issued"] + 1.0) ** 0.8
+
+
+@inner
+def depth(pool: Pool, tally: Tally) -> float:
+    """The log of the tickets for each open candidate. Optimism grows with it."""
+    return math.log(max(tally.head[0]["issued"] / max(pool.head[0]["opened"], 1), 1.0))
+
+
+@inner
+def patrolled(pool: Pool, tally: Tally) -> int:
+    """The place whose turn it is in the slow round of the pool, or -1 on most turns."""
+    turn, head = tally.head[0]["issued"] + 1, pool.head[0]
+    return (turn // _PATROL_EVERY) % head["next"] if turn % _PATROL_EVERY == 0 and head["next"] else -1
+
+
+@inner
+def parked_key(tally: Tally, candidate: int) -> float:
+    """Ranks the parked candidates by fewest tickets."""
+    return PARKED * (2.0 + tally.issued[candidate])
+
+
+@inner
+def take_refresh(pool: Pool, tally: Tally) -> bool:
+    """Whether it is time to work out all keys again. The gaps grow, so the cost for each step does not."""
+    head, counts = pool.head[0], tally.head[0]
+    if counts["heard"] < head["refresh_heard"] and counts["issued"] < head["refresh_issued"]:
+        return False
+    head["refresh_heard"] = counts["heard"] + counts["heard"] // 8 + 1
+    head["refresh_issued"] = counts["issued"] + counts["issued"] // 4 + 2
+    return True
