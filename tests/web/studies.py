@@ -66,6 +66,12 @@ BUILDERS = {
     ),
     "awkward": awkward,
     "best of many": lambda: simulated(crowd(10_000), BEST, 200_000),
+    "good": lambda: simulated(DOSES, GOOD, 2000),
+    "good of many": lambda: simulated(crowd(10_000), GOOD, 100_000),
+    "lowest": lambda: simulated(DOSES, sl.Good(minimize="infection", subject_to=["effective >= 0.4"]), 3000),
+    "hits": lambda: simulated(DOSES, sl.Above("effective", 0.42, subject_to=SAFE, count=2), 50_000),
+    "no hit": lambda: simulated(DOSES, sl.Above("effective", 0.62), 100),
+    "hits of many": lambda: simulated(crowd(10_000), sl.Above("effective", 0.55, subject_to=SAFE), 100_000),
 }
 
 

@@ -20,6 +20,10 @@ def scene(reading: Reading, answer: Mapping[str, Any]) -> Scene:
     standings[is_undecided & (np.arange(len(order)) < len(answer["picks"]))] = "guess"
     means = np.where(told[:, None] > 0, reading.means[order], np.nan)
     signs = [-1 if rule.limit.at_most and rule.limit.percentile is None else 1 for rule in problem.requirements]
+    measures = means[:, 1 : 1 + len(signs)] * signs
+    for index, rule in enumerate(problem.requirements):
+        if rule.region:
+            measures[:, index] = reading.depths(rule.region, order)
     # A pick's contest with a rival counts once, under the rival.
     has_claim = ~np.isin(rows["claim"], (method.NO_CLAIM, method.OUTSCORES))
     return Scene(
@@ -28,7 +32,7 @@ def scene(reading: Reading, answer: Mapping[str, Any]) -> Scene:
         standings=standings,
         evaluations=told,
         objectives=problem.question.sign * means[:, OBJECTIVE] + problem.offset,
-        measures=means[:, 1 : 1 + len(signs)] * signs,
+        measures=measures,
         progress=np.where(
             is_undecided & has_claim & (rows["evidence"] < rows["needed"]), reading.progress(order), np.nan
         ),

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from shortlist.cli.output import Json, Output, keep_input, show
+from shortlist.cli.output import Json, Output, Report, keep_input, show
 from shortlist.cli.questions import option
 from shortlist.cli.table_command import Request, table_command
 
@@ -18,6 +18,7 @@ def analyze(
     ] = False,
     as_json: Json = False,
     output: Output = None,
+    report: Report = None,
 ) -> None:
     """Say what the evaluations in a log prove, with no new ones.
 
@@ -33,5 +34,6 @@ def analyze(
     from shortlist.logs.analysis import analysis
 
     file, question, options = request
-    keep_input(file, output)
-    show(analysis.analyze(file, question, tried=tried, fixed_size=fixed_size, **options), as_json, output)
+    keep_input(file, output, report)
+    answer = analysis.analyze(file, question, tried=tried, fixed_size=fixed_size, **options)
+    show(answer, as_json, output, report, f"Analysis of {file.name}")

@@ -6,7 +6,9 @@ import typer
 
 from shortlist.cli.analyze import analyze
 from shortlist.cli.replay import replay
+from shortlist.cli.report import report
 from shortlist.cli.run import run
+from shortlist.cli.serve import serve
 from shortlist.errors import EvaluationError, ShortlistError
 from shortlist.views.terminal import plain
 
@@ -24,6 +26,8 @@ def shortlist() -> None:
 app.command()(run)
 app.command()(replay)
 app.command()(analyze)
+app.command()(report)
+app.command()(serve)
 
 
 def main() -> None:

@@ -22,6 +22,19 @@ def _writable(path: Path | None) -> Path | None:
     from shortlist.tables.writing import check_format
 
     check_format(path)
+    return _in_writable_folder(path)
+
+
+def writable_report(path: Path | None) -> Path | None:
+    if path is None:
+        return None
+    from shortlist.views.pages import check_report_name
+
+    check_report_name(path)
+    return _in_writable_folder(path)
+
+
+def _in_writable_folder(path: Path) -> Path:
     if path.is_dir() or not os.access(path.parent, os.W_OK) or not path.parent.is_dir():
         raise InputError(f"{path} cannot be written: it must be a file in a folder that exists and can be written to.")
     return path
@@ -37,6 +50,10 @@ Output = Annotated[
         help="Also write every candidate's row to a .csv, .tsv, .xlsx, .parquet or .jsonl file.",
     ),
 ]
+Report = Annotated[
+    Path | None,
+    typer.Option("--report", metavar="FILE", callback=writable_report, help="Also write a report to this .html file."),
+]
 
 
 def keep_input(source: Path, *outputs: Path | None) -> None:
@@ -50,7 +67,9 @@ def print_json(data: Any) -> None:
     print(json.dumps(data, allow_nan=False))
 
 
-def show(answer: "Answer", as_json: bool, output: Path | None = None) -> None:
+def show(
+    answer: "Answer", as_json: bool, output: Path | None = None, report: Path | None = None, title: str | None = None
+) -> None:
     """Prints first, so that a failed write does not cost the answer."""
     if as_json:
         print_json(answer.to_dict())
@@ -60,3 +79,5 @@ def show(answer: "Answer", as_json: bool, output: Path | None = None) -> None:
         from shortlist.tables import write_table
 
         write_table(output, answer_columns(answer.to_dict()))
+    if report:
+        answer.report(report, title)

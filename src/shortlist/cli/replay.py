@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from shortlist.cli.output import Json, Output, keep_input, show
+from shortlist.cli.output import Json, Output, Report, keep_input, show
 from shortlist.cli.questions import option
 from shortlist.cli.table_command import Request, table_command
 
@@ -19,6 +19,7 @@ def replay(
     seed: Annotated[int, option("N", "Sets the draws. Default: 0.")] = 0,
     as_json: Json = False,
     output: Output = None,
+    report: Report = None,
 ) -> None:
     """Simulate a study on a log or a table of means: its answer, and its cost.
 
@@ -35,10 +36,10 @@ def replay(
     from shortlist.planning.plans import Plan
 
     file, question, options = request
-    keep_input(file, output)
+    keep_input(file, output, report)
     first, *others = [name.strip() for text in method or ["default"] for name in text.split(",")]
     setting = simulation(file, question, method=first, budget=budget, batch=batch, seed=seed, **options)
     if trials is None and others:
         trials = _TRIALS_TO_COMPARE
     plan = None if trials is None else Plan(setting, trials, others).to_dict()
-    show(Replay(setting, plan), as_json, output)
+    show(Replay(setting, plan), as_json, output, report, f"Replay of {file.name}")

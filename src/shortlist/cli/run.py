@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from shortlist.cli.output import Json, Output, show
+from shortlist.cli.output import Json, Output, Report, show
 from shortlist.errors import InputError
 
 _CONNECT_SECONDS = 10
@@ -25,6 +25,7 @@ def run(
     quiet: Annotated[bool, typer.Option("--quiet", help="Show no progress.")] = False,
     as_json: Json = False,
     output: Output = None,
+    report: Report = None,
 ) -> None:
     """Evaluate live, through a Python function or a command that prints JSON.
 
@@ -73,7 +74,7 @@ def run(
             runner.work()
     answer = runner.answer()
     if runner.signal or not runner.error or answer.evaluations:
-        show(answer, as_json, output)
+        show(answer, as_json, output, report, study.name or file.name)
     if runner.signal:
         raise typer.Exit(128 + runner.signal)
     if runner.error:

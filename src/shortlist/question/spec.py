@@ -1,5 +1,6 @@
 """A study's definition as plain data: the one shape for study files, storage and the HTTP service."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -92,17 +93,24 @@ def read_spec(spec: type[SpecType], data: object, place: str) -> SpecType:
     try:
         return spec.model_validate(data)
     except ValidationError as error:
-        # A misspelt key also shows as a missing one, and the misspelling is the cause.
-        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-        key = ".".join(map(str, fault["loc"]))
-        if fault["type"] == "extra_forbidden":
-            models: list[type[Spec]] = [spec, *Spec.__subclasses__()]
-            known = {name for model in models for name in model.model_fields}
-            hint = suggest(str(fault["loc"][-1]), sorted(known - {fault["loc"][-1]}))
-            raise InputError(f"{place}: unknown key {key!r}. {hint}") from None
-        if fault["type"] == "missing":
-            raise InputError(f"{place}: the key {key!r} is missing.") from None
-        raise InputError(f"{place}: {key}: {fault['msg']}, not {fault['input']!r:.60}.") from None
+        raise InputError(explain(error.errors(), place, spec)) from None
+
+
+def explain(faults: Sequence[Mapping[str, Any]], place: str, spec: type[Spec] = Spec) -> str:
+    """The first cause among Pydantic's faults, in words."""
+    # A misspelt key also shows as a missing one, and the misspelling is the cause.
+    fault = min(faults, key=lambda fault: fault["type"] != "extra_forbidden")
+    key = ".".join(map(str, fault["loc"]))
+    if fault["type"] == "extra_forbidden":
+        models = [spec, *Spec.__subclasses__(), *ProblemSpec.__subclasses__()]
+        known = {name for model in models for name in model.model_fields}
+        hint = suggest(str(fault["loc"][-1])[:200], sorted(known - {fault["loc"][-1]}))
+        return f"{place}: unknown key {key!r:.200}. {hint}"
+    if fault["type"] == "missing":
+        return f"{place}: the key {key!r} is missing."
+    if fault["type"] == "too_long":
+        return f"{place}: {key} may have at most {fault['ctx']['max_length']:,} entries."
+    return f"{place}: {key}: {fault['msg']}, not {fault['input']!r:.60}."
 
 
 def describe_question(question: Question) -> dict[str, Any]:

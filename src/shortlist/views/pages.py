@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from shortlist.errors import InputError
 from shortlist.files import write_whole
-from shortlist.views import numbers, plots, standings, wording
+from shortlist.views import numbers, plan, plots, standings, wording
 from shortlist.views.markup import visible
 from shortlist.views.scene import Scene
 
@@ -47,7 +47,7 @@ def environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.globals.update(style=_style(), numbers=numbers, standings=standings, wording=wording)
+    templates.globals.update(style=_style(), numbers=numbers, plan=plan, standings=standings, wording=wording)
     templates.filters["commas"] = "{:,}".format
     return templates
 
@@ -77,16 +77,14 @@ def report(scene: Scene, title: str | None = None) -> str:
     return template.render(page=Page(scene), title=title, first=first, rest=listed[len(first) :], csp=content_policy())
 
 
-def check_report_path(path: str | os.PathLike[str]) -> None:
+def check_report_name(path: str | os.PathLike[str]) -> None:
     """The ending keeps a slip of the hand from replacing a log or a stored study."""
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report {path} must end in .html.")
-    if not Path(path).parent.is_dir():
-        raise InputError(f"The report {path} cannot be written: there is no folder {Path(path).parent}.")
 
 
 def write_report(scene: Scene, path: str | os.PathLike[str], title: str | None = None) -> None:
-    check_report_path(path)
+    check_report_name(path)
     write_whole(path, lambda file: file.write(report(scene, title).encode()))
 
 

@@ -38,6 +38,11 @@ def under_answer(answer: RenderableType, plan: Figures) -> RenderableType:
     return Group(answer, Text(), plan_view(plan, with_notes=False))
 
 
+def plan_parts(plan: Figures) -> tuple[str, list[Column], list[str]]:
+    """For a page: the sentence, the table of costs and the lines under it."""
+    return _headline(plan), list(_costs(plan).columns), [*_limit_lines(plan), *_caveats(plan)]
+
+
 def _has_end(plan: Figures) -> bool:
     return "tolerance" in plan["question"] or "count" in plan["question"]
 

@@ -36,6 +36,8 @@ def headline(scene: Scene) -> str:
             f"{_names(picks)} {'is' if len(picks) == 1 else 'are'}" if picks else "No candidate is yet shown to be"
         )
         return f"{subject} {side} in {fitted(answer['objective'], 400)}."
+    if is_proven and picks and "simulation" in answer:
+        return f"The simulation chooses {_names(picks, 'the ')}."
     if is_proven:
         return f"Choose {_names(picks, 'the ')}." if picks else "No candidate can be chosen within the limits."
     if not picks:
@@ -74,19 +76,22 @@ def figures(scene: Scene) -> list[Figure]:
     return [*shown, Figure("Confidence", f"{100 * answer['confidence']:.10g}%", f"at most {risk} {promise}")]
 
 
+def goal(asked: Row) -> str:
+    objective = asked.get("objective") or asked.get("maximize") or asked["minimize"]
+    side = "high" if "maximize" in asked else "low"
+    if "threshold" in asked:
+        return f"candidates whose mean {objective} is {asked['kind']} {asked['threshold']:.15g}"
+    if asked["kind"] == "good":
+        return f"a candidate with a {side} mean {objective}"
+    subject = "the candidate" if asked["top"] == 1 else f"the {asked['top']:,} candidates"
+    return f"{subject} with the {side}est mean {objective}"
+
+
 def question(scene: Scene) -> list[tuple[str, str]]:
     """The question that was asked, as terms and their meanings."""
-    asked, objective = scene.question, scene.answer["objective"]
-    extreme = "highest" if scene.maximizes else "lowest"
-    if scene.seeks_hits:
-        goal = f"candidates whose mean {objective} is {asked['kind']} {asked['threshold']:.15g}"
-    elif asked["kind"] == "good":
-        goal = f"a candidate with a {extreme.removesuffix('est')} mean {objective}, at any moment"
-    else:
-        subject = "the candidate" if asked["top"] == 1 else f"the {asked['top']:,} candidates"
-        goal = f"{subject} with the {extreme} mean {objective}"
+    asked = scene.question
     margins = asked.get("margin", {})
-    terms = [("Find", goal)]
+    terms = [("Find", goal(asked))]
     terms += [
         ("Limit", f"{it}, with a margin of {margins[it]:g}" if it in margins else it) for it in asked["subject_to"]
     ]

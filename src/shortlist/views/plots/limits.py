@@ -18,8 +18,11 @@ _CELLS = (32, 24)
 
 
 def limits(scene: Scene) -> list[Plot]:
-    named = [(standing, row) for standing, row in scene.named if row["evaluations"]]
-    return [_limit(scene, named, index) for index in range(scene.measures.shape[1] if named else 0)]
+    drawn = []
+    for index in range(scene.measures.shape[1]):
+        if named := [(standing, row) for standing, row in scene.named if row["limits"][index]["mean"] is not None]:
+            drawn.append(_limit(scene, named, index))
+    return drawn
 
 
 def _limit(scene: Scene, named: Sequence[tuple[str, Row]], index: int) -> Plot:
@@ -76,7 +79,7 @@ def _cross(canvas: Canvas, x: Scale, y: Scale, measure: Row, objective: Row, col
 def _crowd(canvas: Canvas, scene: Scene, measures: np.ndarray, x: Scale, y: Scale) -> int:
     """Draws a small mark for every occupied cell, and returns how many candidates fall outside the plot."""
     grid = {"bins": _CELLS, "range": [(x.low, x.high), (y.low, y.high)]}
-    known, drawn = np.isfinite(scene.objectives), 0
+    known, drawn = np.isfinite(measures), 0
     for standing in reversed(standings.counts(scene)):
         own = known & (scene.standings == standing)
         xs, ys = measures[own], scene.objectives[own]

@@ -1,0 +1,98 @@
+"""The JSON interface, under /api/studies. A study's name may hold a slash."""
+
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+
+from shortlist.errors import CapReached, Finished, Waiting
+from shortlist.service import shapes
+from shortlist.service.limits import MAX_BATCH, MAX_SEARCH_LENGTH
+from shortlist.service.reader import Reader
+from shortlist.service.replies import reply
+from shortlist.service.shelf import find_study
+from shortlist.service.writer import Writer
+from shortlist.storage.address import Storage
+from shortlist.storage.catalog import list_studies
+from shortlist.study.study import Study
+
+Search = Annotated[str, Query(max_length=MAX_SEARCH_LENGTH, description="Text that a name must hold, in any case.")]
+Start = Annotated[int, Query(ge=0)]
+
+_REFUSALS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": shapes.Refusal, "description": "Refused, and nothing changed."},
+    503: {"model": shapes.Refusal, "description": "The store cannot be used now. Repeat the request."},
+}
+
+
+def add_api(router: APIRouter, storage: Storage, writer: Writer, reader: Reader) -> None:
+    def route(method: str, path: str, model: Any, **options: Any) -> Any:
+        responses = _REFUSALS | options.pop("responses", {})
+        return router.api_route(
+            f"/api/studies{path}", methods=[method], response_model=model, responses=responses, **options
+        )
+
+    @route("POST", "/{name:path}/ask", shapes.Tickets)
+    async def ask(name: str, body: shapes.Ask = shapes.Ask()) -> Response:  # noqa: B008
+        """Up to `count` evaluations to make. Give a fresh `key` each time, and the request is safe to repeat."""
+        try:
+            tickets = await writer.call(
+                name, lambda study: study.ask_many(body.count, body.budget, lease=body.lease, key=body.key)
+            )
+        except (Waiting, Finished) as why:
+            state = "waiting" if isinstance(why, Waiting) else "spent" if isinstance(why, CapReached) else "finished"
+            return reply({"tickets": [], "state": state, "detail": str(why)})
+        if not tickets:
+            return reply({"tickets": [], "state": "spent", "detail": "The budget or max_spend allows no more now."})
+        return reply({"tickets": [ticket._asdict() for ticket in tickets], "state": "running"})
+
+    @route("POST", "/{name:path}/tell", shapes.Accepted)
+    async def tell(name: str, body: shapes.Tell) -> Response:
+        """Records all the results or none, and replies once they are durable. Repeating one changes nothing."""
+        await writer.call(name, lambda study: study.tell_many((each.ticket, each.result) for each in body.results))
+        return reply({"accepted": len(body.results)})
+
+    @route("POST", "/{name:path}/fail", shapes.Accepted)
+    async def fail(name: str, body: shapes.Fail) -> Response:
+        """Reports that an evaluation gave no result. The study's `on_error` says what follows."""
+        await writer.call(name, lambda study: study.fail(body.ticket, body.cause))
+        return reply({"accepted": 1})
+
+    @route("POST", "/{name:path}/renew", shapes.Accepted)
+    async def renew(name: str, body: shapes.Renew) -> Response:
+        """Starts the leases of open tickets afresh."""
+        await writer.call(name, lambda study: study.renew(body.tickets, body.lease))
+        return reply({"accepted": len(body.tickets)})
+
+    @route("GET", "/{name:path}/answer", shapes.Answer)
+    def read_answer(name: str, rows: Annotated[int | None, Query(ge=0)] = None) -> Response:
+        """The answer as of now. `rows` keeps only that many candidates, which is quicker for a large study."""
+        return reply(reader.answer(name).to_dict(rows))
+
+    @route("GET", "/{name:path}/candidates", shapes.Candidates)
+    def read_candidates(
+        name: str, search: Search = "", start: Start = 0, count: Annotated[int, Query(ge=0, le=MAX_BATCH)] = 100
+    ) -> Response:
+        """A part of the answer's candidates: the picks first, then by objective."""
+        answer = reader.answer(name)
+        return reply({"total": len(answer.find(search)), "candidates": answer.candidates(start, start + count, search)})
+
+    @route("GET", "/{name:path}", shapes.StudyInfo)
+    def read_study(name: str) -> Response:
+        """A study's question and counts."""
+        return reply(asdict(find_study(storage, name)))
+
+    @route("GET", "", shapes.Studies)
+    def read_studies() -> Response:
+        """Every study of the store, oldest first."""
+        return reply({"studies": [asdict(info) for info in list_studies(storage)]})
+
+    existing = {200: {"model": shapes.StudyInfo, "description": "It was there already."}}
+
+    @route("POST", "", shapes.StudyInfo, status_code=201, responses=existing)
+    def create_study(body: shapes.NewStudy) -> Response:
+        """Creates a study. Repeating the request changes nothing, and another definition for its name is refused."""
+        is_new = all(info.name != body.name for info in list_studies(storage))
+        settings = body.model_dump(include={"name", "on_error", "lease", "spend", "max_spend"})
+        Study(**body.arguments(), **settings, storage=storage).close()
+        return reply(asdict(find_study(storage, body.name)), 201 if is_new else 200)

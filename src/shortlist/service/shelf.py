@@ -1,0 +1,71 @@
+"""Keeps the studies in use open, and closes the rest."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from starlette.exceptions import HTTPException
+
+from shortlist.errors import InputError, suggest
+from shortlist.service.limits import MAX_OPEN_STUDIES
+from shortlist.storage.address import Storage
+from shortlist.storage.catalog import StudyInfo, list_studies
+from shortlist.study.study import Study
+
+
+def find_study(storage: Storage, name: str) -> StudyInfo:
+    known = {info.name: info for info in list_studies(storage)}
+    if name not in known:
+        hint = suggest(name[:200], known) if known else "The store has none yet."
+        raise HTTPException(404, f"There is no study named {name!r:.200}. {hint}")
+    return known[name]
+
+
+@dataclass
+class _Place:
+    turn: threading.Lock = field(default_factory=threading.Lock)
+    users: int = 0
+    study: Study | None = None
+    kept: dict[str, Any] = field(default_factory=dict)
+
+
+class Shelf:
+    def __init__(self, storage: Storage, read_only: bool) -> None:
+        self._storage, self._read_only = storage, read_only
+        self._places: dict[str, _Place] = {}  # The one used last comes last.
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def use(self, name: str) -> Iterator[tuple[Study, dict[str, Any]]]:
+        """A study for this thread alone, and a dictionary that lasts as long as the study stays open."""
+        with self._lock:
+            place = self._places.pop(name, _Place())
+            self._places[name] = place
+            place.users += 1
+        try:
+            with place.turn:
+                place.study = place.study or self._open(name)
+                yield place.study, place.kept
+        finally:
+            with self._lock:
+                place.users -= 1
+                if not place.users and place.study is None:
+                    self._places.pop(name, None)
+            self.trim(MAX_OPEN_STUDIES)
+
+    def trim(self, most: int) -> None:
+        with self._lock:
+            idle = [name for name, place in self._places.items() if not place.users]
+            closing = [self._places.pop(name) for name in idle[: max(0, len(self._places) - most)]]
+        for place in closing:
+            if place.study:
+                place.study.close()
+
+    def _open(self, name: str) -> Study:
+        try:
+            return Study.open(self._storage, name, read_only=self._read_only)
+        except InputError:
+            find_study(self._storage, name)
+            raise
