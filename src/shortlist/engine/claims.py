@@ -77,7 +77,8 @@ def evidence(tally: Tally, claim: Claim, enough: float) -> float:
     if claim.other == NOBODY:
         return lone_evidence(tally, claim)
     first, second, span = _samples(tally, SURE, claim)
-    return pairs.pair_wealth(first, second, span, enough)
+    column = tally.columns[claim.column]
+    return pairs.pair_wealth(first, second, span, column["prior"], column["unit"], enough)
 
 
 @inner

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from shortlist.engine.evidence.bets import Sample
+from shortlist.engine.evidence.prior import ODDS, pair_prior
 from shortlist.engine.jit import inner, record_type
 from shortlist.engine.regions.shapes import NoShapes, new_shapes
 from shortlist.question.metrics import Bounded, SubGaussian
@@ -31,7 +32,9 @@ LOST = 8  # The outcome is that there is no result.
 LATE = 16  # This result replaces a loss.
 
 HEAD = record_type(seed="i8", issued="i8", heard="i8", folded="i8")
-COLUMN = record_type(low="f8", high="f8", sigma="f8", cut="f8", value="f8")
+COLUMN = record_type(
+    low="f8", high="f8", sigma="f8", cut="f8", value="f8", unit="f8", prior=("f8", (len(ODDS), len(ODDS)))
+)
 MOMENTS = record_type(n="i8", lost="i8", mean="f8", squares="f8")
 
 
@@ -65,12 +68,36 @@ def layout(problem: Problem) -> tuple[list[Score], list[tuple[int, int]]]:
     return [*scores, *faces], places
 
 
+def _columns(problem: Problem, scores: list[Score]) -> np.ndarray:
+    question, count = problem.question, len(problem.candidates)
+    top = getattr(question, "top", 1)
+    # For each column with claims on pairs: the gap that does not matter, and how many face each pick or control.
+    contests = {OBJECTIVE: (getattr(question, "tolerance", 0) or 0, max(count - top, 1) / top)}
+    for index, rule in enumerate(problem.requirements, 1):
+        if rule.limit.control:
+            contests[index] = (0, max(count - 1, 1))
+    columns = np.zeros(len(scores), COLUMN)
+    for index, score in enumerate(scores):
+        unit = 2 * score.sigma or score.high - score.low
+        prior = pair_prior(contests[index][0] / unit, contests[index][1]) if index in contests else 0
+        columns[index] = (
+            score.low,
+            score.high,
+            score.sigma,
+            np.nan if score.cut is None else score.cut,
+            0,
+            unit,
+            prior,
+        )
+    return columns
+
+
 def new_tally(problem: Problem) -> Tally:
     scores, places = layout(problem)
     count = len(problem.candidates)
     return Tally(
         head=np.array([(problem.seed, 0, 0, 0)], HEAD),
-        columns=np.array([(s.low, s.high, s.sigma, np.nan if s.cut is None else s.cut, 0) for s in scores], COLUMN),
+        columns=_columns(problem, scores),
         weights=np.array([score.weights for score in scores], float),
         issued=np.zeros(count, np.int64),
         moments=np.zeros((count, 2, len(scores)), MOMENTS),

@@ -6,10 +6,15 @@ mean is at most `span - level`. The evidence is the least, over all levels, that
 
 import math
 
-from shortlist.engine.evidence.bets import Sample, ceiling, wealth
+import numpy as np
+
+from shortlist.engine.evidence.bets import Sample, ceiling
+from shortlist.engine.evidence.prior import ODDS
+from shortlist.engine.evidence.scratch import scratch
 from shortlist.engine.jit import inner
 
-_PRECISION = 1e-3
+_PRECISION = 2e-3
+_STAKES = np.log1p(ODDS)
 
 
 @inner
@@ -44,10 +49,58 @@ def pair_ceiling(first: Sample, second: Sample, span: float) -> tuple[float, flo
 
 
 @inner
-def pair_wealth(first: Sample, second: Sample, span: float, enough: float) -> float:
+def _note_gains(sample: Sample, unit: float, work: np.void) -> None:
+    """The part of each bet's log wealth that does not depend on the level."""
+    n, mean, peak, sigma = sample
+    for bet in range(len(ODDS)):
+        if sigma > 0:
+            work["gains"][bet] = -n * (_STAKES[bet] * sigma / unit) ** 2 / 2
+        else:
+            work["gains"][bet] = n * mean / peak * math.log1p(ODDS[bet] * peak / unit) if mean > 0 else 0.0
+
+
+@inner
+def _weigh(sample: Sample, unit: float, level: float, work: np.void) -> float:
+    """Notes each bet's slope, and its wealth as a share of the largest. Returns the log of that largest."""
+    n, mean, _, sigma = sample
+    top = -math.inf
+    for bet in range(len(ODDS)):
+        if sigma > 0:
+            work["slopes"][bet] = -n * _STAKES[bet] / unit
+            value = work["gains"][bet] + work["slopes"][bet] * (level - mean)
+        else:
+            work["slopes"][bet] = -n * ODDS[bet] / (unit + ODDS[bet] * level)
+            value = work["gains"][bet] - n * math.log1p(ODDS[bet] * level / unit)
+        work["weights"][bet] = value
+        top = max(top, value)
+    for bet in range(len(ODDS)):
+        behind = work["weights"][bet] - top
+        work["weights"][bet] = math.exp(behind) if behind > -60 else 0.0
+    return top
+
+
+@inner
+def _mix(prior: np.ndarray, first: np.void, second: np.void) -> tuple[float, float]:
+    """The log of the mixture over pairs of bets, and its slope in the first sample's level."""
+    total = slope = 0.0
+    for one in range(len(ODDS)):
+        if first["weights"][one] > 0:
+            row = row_slope = 0.0
+            for other in range(len(ODDS)):
+                share = prior[one, other] * second["weights"][other]
+                row += share
+                row_slope += share * second["slopes"][other]
+            total += first["weights"][one] * row
+            slope += first["weights"][one] * (row * first["slopes"][one] - row_slope)
+    return math.log(total), slope / total
+
+
+@inner
+def pair_wealth(first: Sample, second: Sample, span: float, prior: np.ndarray, unit: float, enough: float) -> float:
     """A lower bound on the least joint log wealth. The search stops early once it has shown `enough`.
 
-    The bound is where two tangents cross, so it holds wherever the search stops.
+    The bound is where two tangents cross, so it holds wherever the search stops. Below 0 it is given as 0.
+    `unit` sets the size of the bets: the width of the range, or two sigmas.
     """
     has_edges = first.sigma == 0
     if has_edges and span <= 0:
@@ -57,18 +110,19 @@ def pair_wealth(first: Sample, second: Sample, span: float, enough: float) -> fl
         return 0.0
     left, right = (0.0, span) if has_edges else (-math.inf, math.inf)
     level = _meeting_level(first, second, span)
-    if has_edges:
-        level = min(max(level, 1e-6 * span), (1 - 1e-6) * span)
+    own, others = scratch(), scratch()
+    _note_gains(first, unit, own)
+    _note_gains(second, unit, others)
     step = gap / 16
     left_value = left_slope = right_value = right_slope = math.nan
     bound, least = 0.0, math.inf
     for _ in range(60):
-        one, one_slope = wealth(first, level)
-        other, other_slope = wealth(second, span - level)
-        value, slope = one + other, one_slope - other_slope
+        largest = _weigh(first, unit, level, own) + _weigh(second, unit, span - level, others)
+        value, slope = _mix(prior, own, others)
+        value += largest
         least = min(least, value)
         if slope == 0:
-            return max(bound, value) if value < math.inf else bound
+            return max(bound, value)
         if slope < 0:
             left, left_value, left_slope = level, value, slope
         else:

@@ -2,19 +2,33 @@
 
 import math
 
-from shortlist.engine.claims import NOBODY, comparable_mean
+from shortlist.engine.claims import NOBODY, comparable_mean, outlook
 from shortlist.engine.jit import inner
-from shortlist.engine.limits import looks_within
+from shortlist.engine.limits import OPEN, WITHIN, limit_claim, looks_within
 from shortlist.engine.methods.best.state import BestState
 from shortlist.engine.tally import OBJECTIVE, SEEN
 
 
 @inner
+def _rate(state: BestState, candidate: int) -> float:
+    """The mean, less up to the tolerance where a limit is hard to prove: a runner-up may be the cheaper answer."""
+    tally, tolerance = state.tally, state.head[0]["tolerance"]
+    cell = tally.moments[candidate, SEEN, OBJECTIVE]
+    if cell["n"] == 0:
+        return -1e300
+    handicap = 0.0
+    for limit in range(len(state.limits.rules) if tolerance > 0 else 0):
+        if state.limits.sides[candidate, limit]["standing"] == OPEN:
+            hope = outlook(tally, SEEN, limit_claim(state.limits, candidate, limit, WITHIN))[0]
+            # The gap in the objective that is as hard to prove as the limit, at a hopeful reading.
+            gap = 2 * (math.sqrt(2 * hope) + 1) * math.sqrt(cell["squares"] + tolerance**2) / cell["n"]
+            handicap = max(handicap, tolerance - gap)
+    return comparable_mean(tally, candidate, OBJECTIVE) - handicap
+
+
+@inner
 def _merit(state: BestState, candidate: int) -> float:
-    if candidate == NOBODY:
-        return -math.inf
-    has_results = state.tally.moments[candidate, SEEN, OBJECTIVE]["n"] > 0
-    return comparable_mean(state.tally, candidate, OBJECTIVE) if has_results else -1e300
+    return -math.inf if candidate == NOBODY else state.rows[candidate]["merit"]
 
 
 @inner
@@ -39,6 +53,8 @@ def _seat(state: BestState, seat: int, candidate: int) -> None:
 @inner
 def guess_picks(state: BestState) -> None:
     """Seats the best of those that look within the limits. A pick keeps its seat, and with it its proofs."""
+    for candidate in range(len(state.rows)):
+        state.rows[candidate]["merit"] = _rate(state, candidate)
     for seat in range(len(state.picks)):
         pick = state.picks[seat]
         if pick != NOBODY and not looks_within(state.tally, state.limits, pick):

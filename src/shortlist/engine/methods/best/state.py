@@ -24,7 +24,7 @@ HEAD = record_type(
     next_guess="i8",  # The number of outcomes heard at which the picks are guessed again.
 )
 # `seat` is a pick's place in `picks`, or -1. `task` is the claim to work on: a limit, or limits + a seat.
-ROW = record_type(seat="i4", task="i4", beaten="?")
+ROW = record_type(seat="i4", task="i4", beaten="?", merit="f8")
 # The claim that `pick`, in one seat, outscores one candidate.
 PAIR = record_type(pick="i8", evidence="f8", retry="f8")
 
@@ -39,6 +39,20 @@ class BestState(NamedTuple):
     queue: np.ndarray  # The candidates, ranked by how much their task needs an evaluation.
 
 
+def risky_pairs(question: Best, count: int, ties_end: bool) -> int:
+    """The most pairs that could make a final answer wrong, whatever the true means. See docs/proofs/best.md.
+
+    `ties_end` says that an exact tie can be proven without a tolerance, as on a full grid of items.
+    """
+    top = question.top
+    if any(question.margins):
+        return count * (count - 1) // 2
+    if not question.limits or not (question.tolerance or ties_end):
+        return top * (count - top)
+    within = np.arange(top, count + 1)
+    return int(np.max(top * (within - top) + (within - top + 1) * (count - within)))
+
+
 def start(problem: Problem) -> BestState:
     question = problem.question
     assert isinstance(question, Best)
@@ -48,7 +62,7 @@ def start(problem: Problem) -> BestState:
     head = np.zeros(1, HEAD)
     head["tolerance"] = question.tolerance
     head["limit_needed"] = math.log(max(count * limits, 1) / share)
-    head["pair_needed"] = math.log(max(all_pairs if limits else top * (count - top), 1) / share)
+    head["pair_needed"] = math.log(max(risky_pairs(question, count, problem.scope == "items"), 1) / share)
     head["any_pair_needed"] = math.log(max(all_pairs, 1) / share)
     head["even"] = problem.method == "uniform"
 
