@@ -1,0 +1,63 @@
+"""A real cluster of processes on this machine."""
+
+import json
+from collections import Counter
+from functools import partial
+
+import pytest
+
+import shortlist as sl
+from tests.running.helpers import counts, die_at_five, flip, make_study, meet
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=2, **options) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def client(cluster):
+    with distributed.Client(cluster, set_as_default=False) as client:
+        client.wait_for_workers(2)
+        yield client
+
+
+def test_a_study_is_proven_on_a_cluster(client):
+    answer = make_study().run(flip, 5_000, executor=client)
+    assert (answer.status, answer.picks) == ("proven", ["a"])
+
+
+def test_every_thread_of_the_cluster_is_busy(client, tmp_path):
+    assert make_study().run(partial(meet, tmp_path, 4), 4, executor=client).evaluations == 4
+
+
+@pytest.mark.parametrize(("on_error", "as_executor"), [("continue", False), ("retry", True), ("stop", False)])
+def test_a_killed_worker_is_a_failure_and_never_a_silent_retry(client, tmp_path, on_error, as_executor):
+    study = make_study(on_error=on_error)
+    executor = client.get_executor() if as_executor else client
+    run = partial(study.run, partial(die_at_five, str(tmp_path)), 40, executor=executor)
+    if on_error == "stop":
+        with pytest.raises(sl.EvaluationError, match="Dask worker died"):
+            run()
+    else:
+        run()
+        assert study.started == 40
+    starts = Counter((tmp_path / "started").read_text().split())
+    assert starts["5"] == 1 and set(starts.values()) == {1}
+    told, lost, still_open = counts(study)
+    failed = study.answer().to_dict()["failed"]
+    assert failed >= 1 and told + failed == study.started and still_open == 0
+    assert lost == (0 if on_error == "retry" else failed)
+
+
+@pytest.mark.parametrize("evaluator", ['function = "judge.py:judge"', 'command = ["{python}", "-c", "print(0.5)"]'])
+def test_the_command_line_evaluates_on_the_cluster(client, study_file, cli, evaluator):
+    code = "import distributed\ndef judge(ticket):\n    distributed.get_worker()\n    return 0.5"
+    file = study_file(code, evaluator=evaluator)
+    status, out, err = cli("run", file, "--dask", client.scheduler.address, "--budget", 8, "--json")
+    assert status == 0, err
+    assert json.loads(out)["evaluations"] == 8

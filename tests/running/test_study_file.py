@@ -1,0 +1,75 @@
+import pytest
+
+from shortlist import InputError
+from shortlist.question.spec import describe
+from shortlist.studyfile import StudyFile
+from shortlist.tables import write_table
+from tests.running.helpers import NAMES
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-8", "\r")])
+def test_a_file_as_windows_saves_it_is_the_same_study(study_file, encoding, newline):
+    path = study_file(top='candidates = ["模型", "b"]')
+    clean = describe(StudyFile(path).problem)
+    path.write_text(path.read_text(encoding="utf-8"), encoding=encoding, newline=newline)
+    assert describe(StudyFile(path).problem) == clean
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
+def test_another_encoding_is_named(study_file, encoding):
+    path = study_file(top='candidates = ["café", "b"]')
+    path.write_text(path.read_text(encoding="utf-8"), encoding=encoding)
+    with pytest.raises(InputError, match="UTF-8"):
+        StudyFile(path)
+
+
+@pytest.mark.parametrize("name", ["n.csv", "n.xlsx", "n.jsonl", "n.parquet"])
+def test_names_come_from_a_column(study_file, folder, name):
+    write_table(folder / name, {"other": [1] * len(NAMES), "Name": NAMES})
+    path = study_file(top=f'candidates = {{ file = "{name}", column = "name" }}')
+    assert StudyFile(path).problem.candidates == tuple(NAMES)
+
+
+def test_names_come_from_lines_or_a_glob_beside_the_file(study_file, folder, monkeypatch):
+    (folder / "names.txt").write_text("\ufeffBe brief, please\r\n\r\n 007 \r\n", encoding="utf-8")
+    (folder / "cases" / "deep").mkdir(parents=True)
+    for name in ("b.json", "a.json", "deep/c.json", "notes.md"):
+        (folder / "cases" / name).touch()
+    path = study_file(top='candidates = "names.txt"\nitems = { glob = "cases/**/*.json" }')
+    monkeypatch.chdir(folder / "cases")
+    problem = StudyFile(path).problem
+    assert problem.candidates == ("Be brief, please", "007")
+    assert problem.items == ("cases/a.json", "cases/b.json", "cases/deep/c.json")
+
+
+@pytest.mark.parametrize(
+    ("top", "message"),
+    [
+        ('candidates = ["a", "b"]\nbudgt = 5', "unknown key 'budgt'. Did you mean 'budget'"),
+        ("budget = 5", "'candidates' is missing"),
+        ('candidates = ["a", "a"]', "'a' is listed more than once"),
+        ("candidates = [1, 2]", "candidates.0: .*string"),
+        ('candidates = ["a"]\nconfidence = 0,95', "line 2.*no comma"),
+        ("candidates = [“a”]", "straight quotes"),
+        ('candidates = "data\\prompts.txt"', "single quotes"),
+        ('candidates = "absent.txt"', "candidates: .*absent.txt cannot be read"),
+        ('candidates = "absent/*.txt"', "nothing in .* matches"),
+        ('candidates = "n.csv"', "several columns"),
+        ('candidates = { file = "n.csv", column = "nme" }', "Did you mean 'name'"),
+        ('candidates = { file = "n.csv", column = "kind" }', "line 3: 'x' is listed more than once"),
+        ('candidates = { file = "n.csv", glob = "*" }', "or a glob"),
+        ("a = " + "[" * 5_000, "nested"),
+        ("a." * 50_000 + "a = 1", "nested"),
+        ("# " + "x" * 2**24, "16 MiB"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_mistakes_name_the_file_and_the_cause(study_file, folder, top, message):
+    (folder / "n.csv").write_text("name,kind\na,x\nb,x\n")
+    with pytest.raises(InputError, match=f"study.toml.*{message}"):
+        StudyFile(study_file(top=top))
+
+
+def test_a_setting_added_at_the_end_is_told_where_to_go(study_file):
+    with pytest.raises(InputError, match=r"workers is under \[evaluator\]. Move it above"):
+        StudyFile(study_file(evaluator='function = "judge.py:judge"\nworkers = 4'))
