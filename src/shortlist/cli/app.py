@@ -5,10 +5,13 @@ import sys
 import typer
 
 from shortlist.cli.analyze import analyze
+from shortlist.cli.ask import ask
 from shortlist.cli.replay import replay
 from shortlist.cli.report import report
 from shortlist.cli.run import run
 from shortlist.cli.serve import serve
+from shortlist.cli.status import status
+from shortlist.cli.tell import tell
 from shortlist.errors import EvaluationError, ShortlistError
 from shortlist.views.terminal import plain
 
@@ -26,6 +29,9 @@ def shortlist() -> None:
 app.command()(run)
 app.command()(replay)
 app.command()(analyze)
+app.command()(ask)
+app.command()(tell)
+app.command()(status)
 app.command()(report)
 app.command()(serve)
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from shortlist.answer.answer import Answer
 
 
-def _writable(path: Path | None) -> Path | None:
+def writable(path: Path | None) -> Path | None:
     """Refuses a bad place for the table before any evaluation is paid for."""
     if path is None:
         return None
@@ -46,7 +46,7 @@ Output = Annotated[
     typer.Option(
         "--output",
         metavar="FILE",
-        callback=_writable,
+        callback=writable,
         help="Also write every candidate's row to a .csv, .tsv, .xlsx, .parquet or .jsonl file.",
     ),
 ]

@@ -5,23 +5,31 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, chdir, contextmanager, nullcontext, redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from shortlist.cli.output import Json, Output, Report, show
-from shortlist.errors import InputError
+from shortlist.cli.study_options import Budget, Fresh, Name, Storage, say
+from shortlist.errors import InputError, StorageError
+
+if TYPE_CHECKING:
+    from shortlist.study.study import Study
 
 _CONNECT_SECONDS = 10
 
 
 def run(
     file: Annotated[Path, typer.Argument(metavar="STUDY.toml", help="The study file.")],
-    budget: Annotated[
-        int | None, typer.Option(metavar="N", help="The most evaluations in all, earlier runs included.")
+    budget: Budget = None,
+    max_spend: Annotated[
+        float | None, typer.Option(metavar="AMOUNT", help="A cap on the sum of the metric named as spend.")
     ] = None,
     workers: Annotated[int | None, typer.Option(metavar="N", help="How many evaluations run at once.")] = None,
     dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Evaluate on this Dask scheduler.")] = None,
+    storage: Storage = None,
+    name: Name = None,
+    fresh: Fresh = False,
     quiet: Annotated[bool, typer.Option("--quiet", help="Show no progress.")] = False,
     as_json: Json = False,
     output: Output = None,
@@ -29,6 +37,7 @@ def run(
 ) -> None:
     """Evaluate live, through a Python function or a command that prints JSON.
 
+    Results are stored beside the study file. Run it again to resume, or in several terminals to share the work.
     Ctrl-C waits for the open evaluations and prints the answer so far. Options replace the file's settings.
 
     \b
@@ -53,32 +62,48 @@ def run(
     """
     from shortlist.cli.progress import progress
     from shortlist.study.runner import Runner
-    from shortlist.study.study import Study
     from shortlist.studyfile import StudyFile
+    from shortlist.studyfile.stores import create_or_resume, home_of
 
     study_file = StudyFile(file)
     spec = study_file.spec
     limit: Any = spec.budget if budget is None else budget
     if limit is None:
         raise InputError(f"{file} needs a budget, since a tie never ends. Add a line such as budget = 10_000.")
+    home = home_of(study_file, storage, name, fresh)
     with ExitStack() as stack:
-        stack.enter_context(_output_to_stderr())
-        client = stack.enter_context(_connect(dask)) if dask else None
-        stack.enter_context(chdir(study_file.folder))
-        evaluate = study_file.evaluator(runs_here=client is None)
-        study = Study(**study_file.arguments, on_error=spec.on_error)
-        if workers is None and client is None:
-            workers = spec.workers
-        runner = Runner(study, evaluate, limit, workers, client)
-        with nullcontext() if quiet else progress(runner):
-            runner.work()
-    answer = runner.answer()
+        with _output_to_stderr():
+            with chdir(study_file.folder):
+                evaluate = study_file.evaluator(runs_here=dask is None)
+            client = None if dask is None else stack.enter_context(_connect(dask))
+            study = stack.enter_context(create_or_resume(study_file, home, max_spend))
+            runner = Runner(study, evaluate, limit, spec.workers if workers is None and not dask else workers, client)
+            if home and not quiet:
+                _announce(study, home.storage)
+            with chdir(study_file.folder), nullcontext() if quiet else progress(runner):
+                runner.work()
+        if isinstance(runner.error, StorageError):
+            raise runner.error
+        answer = runner.answer()
     if runner.signal or not runner.error or answer.evaluations:
         show(answer, as_json, output, report, study.name or file.name)
     if runner.signal:
         raise typer.Exit(128 + runner.signal)
     if runner.error:
         raise runner.error
+
+
+def _announce(study: "Study", storage: str) -> None:
+    from shortlist.answer.phrases import counted
+    from shortlist.storage import shown
+
+    place = f"{study.name!r} in {shown(storage)}"
+    if study.started:
+        say(
+            f"Resuming {place} after {counted(study.started, 'evaluation')}. If the evaluator has changed, use --fresh."
+        )
+    else:
+        say(f"Starting {place}.")
 
 
 @contextmanager

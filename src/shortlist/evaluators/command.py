@@ -98,7 +98,7 @@ def _check_placeholders(arguments: list[str]) -> None:
         program = os.path.basename(text).lower().removesuffix(".exe")
         if found := [option for pattern, option in _CODE_OPTIONS.items() if re.fullmatch(pattern, program)]:
             code_options = found
-        elif not text.startswith(("-", "/")):
+        elif not text.startswith(("-", "/")) and not re.fullmatch(r"-\w*o", previous):
             code_options = []  # A script or its code: the options after it are its own.
 
 

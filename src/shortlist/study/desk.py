@@ -110,6 +110,11 @@ class Desk:
         except Disconnected as error:
             self._repeat(error, lambda: self._tell_all(listed))
 
+    def is_news(self, ticket: Ticket | int, result: Any) -> bool:
+        """Whether `tell` would record this result. It refuses what `tell` would, and changes nothing."""
+        with self._journal.reading:
+            return self._result_event(ticket, result) is not None
+
     def fail(self, ticket: Ticket | int, cause: str = "reported as failed") -> Event:
         """Reports that an evaluation gave no result, and returns what `on_error` made of that."""
         journal = self._journal

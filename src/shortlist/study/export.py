@@ -31,14 +31,14 @@ def log_columns(problem: Problem, items: Sequence[str | int], events: Iterable[E
             else:
                 row[3], row[4], row[6], row[7] = kind, cause or row[4], _stamp(time), values
 
-    columns = [(_unused(name, problem), [row[index] for row in rows]) for index, name in enumerate(_OWN_COLUMNS)]
+    columns = [(unused_name(name, problem), [row[index] for row in rows]) for index, name in enumerate(_OWN_COLUMNS)]
     metrics = [(name, [row[7] and row[7][index] for row in rows]) for index, name in enumerate(problem.metrics)]
     return dict([*columns[:4], *metrics, *columns[4:]])
 
 
-def _unused(name: str, problem: Problem) -> str:
+def unused_name(name: str, problem: Problem) -> str:
     """A metric keeps its name, even that of one of the log's own columns."""
-    return _unused(f"{name}_", problem) if name in problem.metrics else name
+    return unused_name(f"{name}_", problem) if name in problem.metrics else name
 
 
 @lru_cache(maxsize=1)

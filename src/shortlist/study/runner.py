@@ -1,17 +1,21 @@
 """The loop behind `Study.run`: keeps the workers busy, and lets no started evaluation go uncounted."""
 
 import asyncio
+import math
 import signal
 import sys
 from concurrent.futures import Executor
 from contextlib import suppress
 from queue import Empty
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from shortlist.answer.answer import Answer
 from shortlist.answer.phrases import counted
-from shortlist.errors import EvaluationError, Finished, InputError, OutOfRange, Waiting
+from shortlist.errors import Finished, StorageError, Waiting
 from shortlist.question import checks
+from shortlist.study.leases import RUN_LEASE, Backlog, Heartbeat
+from shortlist.study.outcomes import Outcomes
+from shortlist.study.settings import DEFAULT_LEASE
 from shortlist.study.signals import ending_signals
 from shortlist.study.tickets import Ticket
 from shortlist.study.workers.choice import choose_workers
@@ -21,6 +25,10 @@ if TYPE_CHECKING:
     from shortlist.study.study import Study
 
 _POLL_SECONDS = 0.2
+_STORE_ATTEMPTS = 5
+# Results behind a slow ticket prove nothing until it is in, so the run pauses when it is this far ahead of it:
+# the largest of a number of tickets, a number for each open ticket, and a share of the study so far.
+_LEAD, _LEAD_PER_OPEN, _LEAD_SHARE = 500, 32, 0.2
 
 
 class Runner:
@@ -35,16 +43,21 @@ class Runner:
     ) -> None:
         self.study = study
         self.budget = checks.whole(budget, "budget", at_least=0)
-        self.workers = choose_workers(evaluate, workers, executor, loop)
-        self.running: dict[int, Ticket] = {}
-        self.error: Exception | None = None
         self.signal: int | None = None  # The first request to stop.
-        self._giving_up = False
+        self.error: Exception | None = None
+        self._workers = choose_workers(evaluate, workers, executor, loop)
+        self._outcomes = Outcomes(study)
+        self._running: dict[int, Ticket] = {}
+        self._lease = RUN_LEASE if study.lease in (DEFAULT_LEASE, math.inf) else study.lease
+        self._heartbeat = Heartbeat(self._lease, self._renew)
+        self._giving_up = self._expects_others = False
+        self._store_failures = 0
+        self._said: set[str] = set()
 
     def run(self) -> Answer:
         """After a signal, prints the answer so far, and lets the signal do what it would have done."""
         self.work()
-        if self.signal:
+        if self.signal and not isinstance(self.error, StorageError):
             with suppress(OSError):
                 print(self.answer(), flush=True)
             if self.signal == signal.SIGINT:
@@ -56,7 +69,7 @@ class Runner:
 
     async def run_async(self) -> Answer:
         """Keeps the books on a thread, so that storage never holds up the loop. Cancelling acts as Ctrl-C does."""
-        work = asyncio.get_running_loop().run_in_executor(None, self.work)
+        work = asyncio.ensure_future(asyncio.to_thread(self.work))
         cancelled = None
         while not work.done():
             try:
@@ -65,7 +78,7 @@ class Runner:
                 cancelled = error
                 self.interrupt(signal.SIGINT)
         work.result()
-        if cancelled:
+        if cancelled and not isinstance(self.error, StorageError):
             print(self.answer())
             raise cancelled
         if self.error:
@@ -77,10 +90,10 @@ class Runner:
 
     def work(self) -> None:
         """Evaluates until there is a reason to stop, which it leaves in `signal` or `error` if it is one of those."""
-        with ending_signals(self.interrupt):
+        with ending_signals(self.interrupt), self._heartbeat.beating():
             try:
                 while not self._giving_up and self._step():
-                    pass
+                    self._collect(_POLL_SECONDS)
             except KeyboardInterrupt:
                 self.signal = self.signal or signal.SIGINT
             finally:
@@ -89,81 +102,115 @@ class Runner:
     def interrupt(self, number: int) -> None:
         """The first call stops new evaluations. The second gives up on those still going."""
         self._giving_up, self.signal = self.signal is not None, self.signal or number
-        self.workers.outcomes.put(None)
+        self._workers.outcomes.put(None)
         if self._giving_up:
-            self.workers.break_off()
-        elif self.running:
-            with suppress(OSError, RuntimeError):  # The signal may have landed in another write, or closed the screen.
-                print(
-                    f"Stopping after {counted(len(self.running), 'open evaluation')}. "
-                    "Press Ctrl-C again to stop at once and count any still open as lost.",
-                    file=sys.stderr,
-                )
+            self._workers.break_off()
+        elif self._running:
+            self._say(
+                f"Stopping after {counted(len(self._running), 'open evaluation')}. "
+                "Press Ctrl-C again to stop at once and count any still open as lost."
+            )
 
     def _step(self) -> bool:
-        if not (self.signal or self.error):
-            self._start_more()
-        if not self.running:
-            return False
-        self._collect(_POLL_SECONDS)
-        return True
-
-    def _start_more(self) -> None:
+        """Saves what has come in and starts what it can, in one transaction. Returns whether to go on."""
+        self._expects_others = False
+        room = self._workers.capacity() - len(self._running)
         try:
-            tickets = self.study.ask_many(max(0, self.workers.capacity() - len(self.running)), self.budget)
+            with self.study.transaction():
+                self._record()
+                tickets = [] if self.signal or self.error or room <= 0 else self._ask(room)
+        except StorageError as error:
+            self._store_failures += 1
+            if self._store_failures >= _STORE_ATTEMPTS:
+                self.error = error
+            return bool(self._running) or self._store_failures < _STORE_ATTEMPTS
+        self._store_failures = 0
+        self._outcomes.unsaved.clear()
+        self._start(tickets)
+        return bool(self._running) or self._expects_others
+
+    def _record(self) -> None:
+        self._outcomes.record()
+        self.error = self.error or self._outcomes.error
+        if self._outcomes.interrupted:
+            self.signal = self.signal or signal.SIGINT
+
+    def _ask(self, room: int) -> list[Ticket]:
+        self._heartbeat.beat_if_due()
+        backlog = self.study.backlog()
+        if backlog.behind > max(_LEAD, _LEAD_PER_OPEN * backlog.open, _LEAD_SHARE * backlog.oldest):
+            self._say(f"No later result counts as proof until ticket {backlog.oldest} is told or failed.")
+            room = 0 if self._is_live(backlog) else room
+        try:
+            # Even a request for none ends the leases that have run out.
+            tickets = self.study.ask_many(room, self.budget, lease=self._lease)
         except Finished:
-            return
+            return []
         except Waiting as waiting:
-            self.error = None if self.running else waiting
+            self._wait_or_stop(waiting)
+            return []
+        if not tickets and not self._running and not self.study.done:
+            self._expects_others = self._is_live(backlog)
+        return tickets
+
+    def _is_live(self, backlog: Backlog) -> bool:
+        """Whether the oldest open ticket will soon be renewed or given up, unlike one on a worksheet."""
+        return backlog.lease_left <= max(self._lease, RUN_LEASE) + 1
+
+    def _wait_or_stop(self, waiting: Waiting) -> None:
+        if self._running:
             return
-        self.running.update((ticket.id, ticket) for ticket in tickets)
+        backlog = self.study.backlog()
+        if self._is_live(backlog):
+            self._expects_others = True
+        elif backlog.open and self.study.is_stored:
+            self._expects_others = True
+            self._say(f"Waiting for ticket {backlog.oldest}, which is held elsewhere, to be told or failed.")
+        else:
+            self.error = waiting
+
+    def _start(self, tickets: list[Ticket]) -> None:
+        self._running.update((ticket.id, ticket) for ticket in tickets)
         for ticket in tickets:
             try:
-                self.workers.start(ticket)
+                self._workers.start(ticket)
             except Exception as error:
-                self.workers.outcomes.put((ticket, Failure(f"the workers take no more work ({error}).", error, True)))
+                failure = Failure(f"the workers take no more work ({error}).", error, fatal=True)
+                self._workers.outcomes.put((ticket, failure))
 
     def _collect(self, patience: float) -> None:
-        """Records every outcome that is in, after waiting up to `patience` seconds for the first."""
-        queue, outcomes = self.workers.outcomes, []
+        """Takes every outcome that is in, after waiting up to `patience` seconds for the first."""
+        queue, outcomes = self._workers.outcomes, []
         with suppress(Empty):
             outcomes.append(queue.get(timeout=patience))
         outcomes += [queue.get() for _ in range(queue.qsize())]
         for ticket, outcome in filter(None, outcomes):
-            if isinstance(outcome, Failure):
-                self._fail(ticket, outcome)
-            else:
-                self._tell(ticket, outcome)
-            del self.running[ticket.id]
+            self._outcomes.unsaved.append((ticket, outcome))
+            del self._running[ticket.id]
 
-    def _tell(self, ticket: Ticket, result: Any) -> None:
-        try:
-            self.study.tell(ticket, result)
-        except OutOfRange as error:
-            # The declared range is wrong, so no policy can make up for it.
-            self.study.abandon(ticket, str(error))
-            self._stop(ticket, Failure(str(error), error))
-        except InputError as error:
-            self._fail(ticket, Failure(str(error), error))
-
-    def _fail(self, ticket: Ticket, failure: Failure) -> None:
-        if isinstance(failure.error, KeyboardInterrupt):
-            self.signal = self.signal or signal.SIGINT
-            self.study.abandon(ticket, "interrupted")
-        elif self.study.policy.stops_after(self.study.fail(ticket, failure.cause)) or failure.fatal:
-            self._stop(ticket, failure)
-
-    def _stop(self, ticket: Ticket, failure: Failure) -> None:
-        if self.error is None:
-            item = "" if ticket.item is None else f" on item {ticket.item!r:.200}"
-            place = f"{ticket.candidate!r:.200}{item} (ticket {ticket.id})"
-            self.error = EvaluationError(f"Evaluating {place} failed: {failure.cause}")
-            self.error.__cause__ = failure.error
+    def _renew(self) -> None:
+        if tickets := list(self._running):
+            self.study.renew(tickets, self._lease)
 
     def _wind_up(self) -> None:
+        self._collect(0)
+        self._workers.close()
+        if not (self._running or self._outcomes.unsaved):
+            return
         try:
-            self._collect(0)
-            for ticket in self.running.values():
-                self.study.abandon(ticket, "interrupted")
-        finally:
-            self.workers.close()
+            with self.study.transaction():
+                self._record()
+                for ticket in self._running.values():
+                    self.study.abandon(ticket, "interrupted")
+        except StorageError as error:
+            self.error = error
+            if sheet := self._outcomes.as_worksheet():
+                self.error = StorageError(
+                    f"{error}\nThese results are not saved. Put them in a .csv file for `shortlist tell`:\n{sheet}"
+                )
+
+    def _say(self, notice: str) -> None:
+        if notice not in self._said:
+            self._said.add(notice)
+            with suppress(OSError, RuntimeError):  # A signal may have landed in another write, or closed the screen.
+                print(notice, file=sys.stderr, flush=True)

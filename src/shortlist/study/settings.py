@@ -11,6 +11,8 @@ from shortlist.question.problem import Problem
 from shortlist.study.failures import FailurePolicy, OnError
 from shortlist.study.ledger import Ledger
 
+# A stored ticket can outlive the process that holds it, so it has a lease unless told otherwise.
+DEFAULT_LEASE = 3600.0
 # Sums of floats are inexact, and ten evaluations at 0.1 must fit under a cap of 1.
 _ROUNDING = 1e-12
 

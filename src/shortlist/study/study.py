@@ -15,8 +15,9 @@ from shortlist.study.desk import Desk
 from shortlist.study.export import log_columns
 from shortlist.study.failures import FailurePolicy, OnError
 from shortlist.study.journal import Journal, item_order
+from shortlist.study.leases import Backlog, backlog
 from shortlist.study.runner import Runner
-from shortlist.study.settings import Settings
+from shortlist.study.settings import DEFAULT_LEASE, Settings
 from shortlist.study.situation import circumstances
 from shortlist.study.tickets import Ticket
 
@@ -24,8 +25,6 @@ if TYPE_CHECKING:
     from shortlist.storage.address import Storage
 
 DEFAULT_NAME = "default"
-# A stored ticket can outlive the process that holds it, so it has a lease unless told otherwise.
-DEFAULT_LEASE = 3600.0
 
 
 class Study(Desk):
@@ -85,6 +84,16 @@ class Study(Desk):
     @property
     def name(self) -> str | None:
         return self._journal.name
+
+    @property
+    def is_stored(self) -> bool:
+        return type(self._journal) is not Journal
+
+    @property
+    def affordable(self) -> float:
+        """How many more tickets surely fit under `max_spend`, or `math.inf`."""
+        with self._journal.reading:
+            return self._journal.settings.affordable(self._journal.ledger)
 
     @property
     def done(self) -> bool:
@@ -154,13 +163,18 @@ class Study(Desk):
         budget: int,
         workers: int | None = None,
         executor: Executor | None = None,
+        *,
+        spend: str | None = None,
+        max_spend: float | None = None,
     ) -> Answer:
         """Evaluates until the answer is proven, or the study has started `budget` evaluations in all.
 
         `workers` evaluations run at once, on threads unless an `executor` is given. Ctrl-C prints the
-        answer so far, and then raises KeyboardInterrupt as usual.
+        answer so far, and then raises KeyboardInterrupt as usual. `spend` and `max_spend` are as for `configure`.
         """
-        return Runner(self, evaluate, budget, workers, executor).run()
+        runner = Runner(self, evaluate, budget, workers, executor)
+        self.configure(spend=spend, max_spend=max_spend)
+        return runner.run()
 
     async def run_async(
         self,
@@ -168,9 +182,19 @@ class Study(Desk):
         budget: int,
         workers: int | None = None,
         executor: Executor | None = None,
+        *,
+        spend: str | None = None,
+        max_spend: float | None = None,
     ) -> Answer:
         """`run`, to be awaited. An `async def` evaluator runs on the caller's own event loop."""
-        return await Runner(self, evaluate, budget, workers, executor, asyncio.get_running_loop()).run_async()
+        runner = Runner(self, evaluate, budget, workers, executor, asyncio.get_running_loop())
+        await asyncio.to_thread(self.configure, spend=spend, max_spend=max_spend)
+        return await runner.run_async()
+
+    def backlog(self) -> Backlog:
+        """How far the open tickets hold up the proof."""
+        with self._journal.reading:
+            return backlog(self._journal)
 
     def answer(self, stopped: str | None = None) -> Answer:
         """The answer as of now. `stopped` says why an undecided study is not being run further."""

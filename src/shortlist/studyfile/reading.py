@@ -32,6 +32,11 @@ class StudyFileSpec(ProblemSpec):
     budget: int | float | None = None
     workers: int | None = None
     on_error: str | dict[str, float | bool] = "stop"
+    spend: str | None = None
+    max_spend: float | None = None
+    storage: str | bool = True
+    name: str | None = None
+    lease: float | None = None
 
 
 class StudyFile:
@@ -67,6 +72,10 @@ class StudyFile:
             if runs_here:
                 command.check_program()
             return command
+
+
+def is_study_file(target: str) -> bool:
+    return target.lower().endswith(".toml")
 
 
 @contextmanager
@@ -111,7 +120,7 @@ def _syntax_hint(text: str, message: str) -> str:
     ):
         if re.search(pattern, line):
             return f" {hint}"
-    return f" The line is {line.strip()!r:.120}."
+    return ""
 
 
 def _check_placement(data: dict[str, Any], path: Path) -> None:

@@ -50,8 +50,8 @@ def attempt(evaluate: Evaluate, ticket: Ticket, loop: asyncio.AbstractEventLoop 
     """The result, or a `Failure`. An awaitable result is awaited on `loop`, which another thread runs."""
     try:
         result = evaluate(ticket)
-        if type(result) is dict or not inspect.isawaitable(result):
-            return result
+        if not inspect.isawaitable(result):
+            return _copied(result)
         future = asyncio.run_coroutine_threadsafe(attempt_async(lambda _: result, ticket), loop or background_loop())
         try:
             return future.result()
@@ -63,9 +63,14 @@ def attempt(evaluate: Evaluate, ticket: Ticket, loop: asyncio.AbstractEventLoop 
 
 async def attempt_async(evaluate: Callable[[Ticket], Awaitable[Any]], ticket: Ticket) -> Any:
     try:
-        return await evaluate(ticket)
+        return _copied(await evaluate(ticket))
     except BaseException as error:  # SystemExit would stop the loop, and every other evaluation with it.
         return Failure.of(error)
+
+
+def _copied(result: Any) -> Any:
+    """The evaluator may fill the same dictionary again before this result is recorded."""
+    return dict(result) if isinstance(result, dict) else result
 
 
 def attempt_elsewhere(evaluate: Evaluate, ticket: Ticket) -> Any:

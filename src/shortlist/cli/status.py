@@ -1,0 +1,84 @@
+"""`shortlist status`: a stored study's answer and log, or the list of a store's studies. It only reads."""
+
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from shortlist.cli.output import Json, Output, print_json, show, writable
+from shortlist.cli.study_options import Name, Storage, Target, say
+from shortlist.errors import InputError
+from shortlist.views.grid import Column, Grid
+from shortlist.views.terminal import plain, print_view
+
+if TYPE_CHECKING:
+    from shortlist.storage import StudyInfo
+
+
+def status(
+    target: Target,
+    storage: Storage = None,
+    name: Name = None,
+    log: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            callback=writable,
+            help="Also write a row for every ticket to a .csv, .tsv, .xlsx, .parquet or .jsonl file.",
+        ),
+    ] = None,
+    as_json: Json = False,
+    output: Output = None,
+) -> None:
+    """Show a study's answer so far, or list the studies in a store.
+
+    \b
+    Examples:
+      shortlist status study.toml --log results.parquet
+      shortlist status study.db
+      shortlist status study.db --name study
+    """
+    from shortlist.storage import list_studies
+    from shortlist.studyfile import is_study_file
+
+    if not (is_study_file(target) or storage or name or log or output):
+        _list(list_studies(target), as_json)
+        return
+    from shortlist.study.definition import check_same
+    from shortlist.studyfile.stores import find_home
+
+    home = find_home(target, storage, name)
+    with home.open(read_only=True) as study:
+        if home.file:
+            try:
+                check_same(study.problem, home.file.problem, "The answer below is that of the stored study, which")
+            except InputError as difference:
+                say(str(difference))
+        show(study.answer(), as_json, output)
+        if log:
+            from shortlist.tables import write_table
+
+            write_table(log, study.log())
+
+
+def _list(studies: list["StudyInfo"], as_json: bool) -> None:
+    if as_json:
+        print_json({"studies": [asdict(study) for study in studies]})
+        return
+    if not studies:
+        print("The store holds no studies.")
+        return
+    counts = [
+        Column(title, [plain(f"{getattr(study, title):,}") for study in studies], right=True)
+        for title in ("candidates", "evaluations", "open", "lost")
+    ]
+    columns = [
+        Column("name", [plain(study.name) for study in studies], least=20),
+        Column("question", [plain(study.question["kind"]) for study in studies]),
+        Column("status", [plain(study.status) for study in studies]),
+        *counts,
+        Column("updated", [plain(f"{datetime.fromtimestamp(study.updated):%Y-%m-%d %H:%M}") for study in studies]),
+    ]
+    print_view(Grid(columns))

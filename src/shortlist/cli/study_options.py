@@ -1,0 +1,26 @@
+"""The arguments that name a stored study."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from shortlist.views.terminal import plain
+
+Target = Annotated[
+    str, typer.Argument(metavar="STUDY", help="A study file (.toml), or a store: a path or a PostgreSQL URL.")
+]
+Storage = Annotated[
+    str | None,
+    typer.Option(metavar="STORE", help="Where the study file's study is kept. By default, a .db file beside it."),
+]
+Name = Annotated[
+    str | None,
+    typer.Option("--name", metavar="NAME", help="The study's name in its store. By default, that of the study file."),
+]
+Fresh = Annotated[bool, typer.Option("--fresh", help="Start the study again. The old one stays in the store.")]
+Budget = Annotated[int | None, typer.Option(metavar="N", help="The most evaluations in all, earlier ones included.")]
+
+
+def say(notice: str) -> None:
+    print(plain(notice).plain, file=sys.stderr)

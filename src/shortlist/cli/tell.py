@@ -1,0 +1,64 @@
+"""`shortlist tell`: record a filled worksheet, or the outcome of one ticket."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from shortlist.cli.output import Json, Output, keep_input, show
+from shortlist.cli.study_options import Name, Storage, Target, say
+from shortlist.errors import InputError
+
+
+def tell(
+    target: Target,
+    worksheet: Annotated[Path | None, typer.Argument(metavar="[WORKSHEET]", help="A filled worksheet.")] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet to read in a workbook.")] = None,
+    ticket: Annotated[int | None, typer.Option(metavar="ID", help="One ticket, instead of a worksheet.")] = None,
+    result: Annotated[str | None, typer.Option(metavar="JSON", help="That ticket's result.")] = None,
+    failed: Annotated[str | None, typer.Option(metavar="CAUSE", help="Why that ticket has no result.")] = None,
+    storage: Storage = None,
+    name: Name = None,
+    as_json: Json = False,
+    output: Output = None,
+) -> None:
+    """Record a filled worksheet, all rows or none, and show the answer.
+
+    Rows left blank stay open, so the same worksheet can be told again as it fills.
+
+    \b
+    Examples:
+      shortlist tell study.toml plate1.xlsx
+      shortlist tell study.toml --ticket 7 --result '{"yield": 0.62}'
+    """
+    from shortlist.answer.phrases import counted
+    from shortlist.studyfile.stores import find_home
+
+    if (worksheet is None, (result is None) + (failed is None)) != ((False, 2) if ticket is None else (True, 1)):
+        raise InputError("Give a worksheet, or else --ticket with either --result or --failed.")
+    with find_home(target, storage, name).open() as study:
+        if worksheet is not None:
+            from shortlist.study.worksheets import tell_worksheet
+            from shortlist.tables import read_table
+
+            keep_input(worksheet, output)
+            table = read_table(worksheet, sheet=sheet)
+            receipt = tell_worksheet(study, table)
+            for note in table.notes:
+                say(note)
+            others = {"told before": receipt.repeated, "failed": receipt.failed, "blank and still open": receipt.blank}
+            rest = "".join(f", {count:,} {what}" for what, count in others.items() if count)
+            say(f"Recorded {counted(receipt.told, 'new result')}{rest}.")
+        elif ticket is not None and failed is not None:
+            study.fail(ticket, failed)
+        elif ticket is not None and result is not None:
+            study.tell(ticket, _parsed(result))
+        show(study.answer(), as_json, output)
+
+
+def _parsed(result: str) -> Any:
+    try:
+        return json.loads(result)
+    except (ValueError, RecursionError):
+        raise InputError(f"""--result must be JSON, such as '{{"score": 1}}', not {result!r:.80}.""") from None

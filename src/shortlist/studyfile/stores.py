@@ -1,0 +1,75 @@
+"""Finds the stored study that a command means: that of a study file, or one named in a store."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from shortlist.errors import InputError
+from shortlist.storage.address import read_address
+from shortlist.storage.catalog import list_studies
+from shortlist.study.study import Study
+from shortlist.studyfile.reading import StudyFile, is_study_file
+
+
+@dataclass(frozen=True)
+class Home:
+    """Where a study is kept. A store that holds only one needs no name."""
+
+    storage: str
+    name: str | None
+    file: StudyFile | None = None
+
+    def open(self, read_only: bool = False) -> Study:
+        """The study as it is stored, whatever its file says now."""
+        if self.file and self.name not in _names(self.storage):
+            raise InputError(f"The study of {self.file.path} has not started. Use `shortlist run` or `shortlist ask`.")
+        return Study.open(self.storage, self.name, read_only=read_only)
+
+
+def find_home(target: str, storage: str | None = None, name: str | None = None) -> Home:
+    if not is_study_file(target):
+        if storage is not None:
+            raise InputError("--storage goes with a study file. Here the first argument is the store already.")
+        return Home(target, name)
+    if (home := home_of(StudyFile(Path(target)), storage, name)) is None:
+        raise InputError(f"{target} has storage = false, so nothing of it is kept between commands.")
+    return home
+
+
+def home_of(file: StudyFile, storage: str | None = None, name: str | None = None, fresh: bool = False) -> Home | None:
+    """None for a study in memory. Each fresh start is stored beside the last, as NAME~2 and so on."""
+    if storage is None:
+        given = file.spec.storage
+        if given is False:
+            return None
+        storage = f"{file.path.stem}.db" if given is True else given
+        if read_address(storage).path and "://" not in storage:
+            storage = str(file.path.parent / Path(storage).expanduser())
+    if name and not fresh:
+        return Home(storage, name, file)
+    name = name or file.spec.name or file.path.stem
+    starts = (re.fullmatch(rf"{re.escape(name)}(?:~([0-9]+))?", stored) for stored in _names(storage))
+    number = max((int(start[1] or 1) for start in starts if start), default=0) + fresh
+    return Home(storage, f"{name}~{number}" if number > 1 else name, file)
+
+
+def create_or_resume(file: StudyFile, home: Home | None, max_spend: float | None = None) -> Study:
+    spec = file.spec
+    try:
+        return Study(
+            **file.arguments,
+            storage=home and home.storage,
+            name=home and home.name,
+            on_error=spec.on_error,
+            lease=spec.lease,
+            spend=spec.spend,
+            max_spend=spec.max_spend if max_spend is None else max_spend,
+        )
+    except InputError as error:
+        hint = " --fresh starts a new one, and keeps the old." if "defined differently" in str(error) else ""
+        raise InputError(f"{file.path}: {error}{hint}") from None
+
+
+def _names(storage: str) -> list[str]:
+    path = read_address(storage).path
+    return [] if path and not path.exists() else [study.name for study in list_studies(storage)]
