@@ -152,7 +152,8 @@ def test_a_budget_is_required(study_file, cli):
 
 
 def test_a_terminal_shows_progress_while_it_runs(study_file, folder):
-    code = "import os, time\ndef judge(t):\n    while t.id > 5 and not os.path.exists('go'): time.sleep(0.02)\n    return 0.5"
+    code = "import os, time\ndef judge(t):\n    while t.id > 5 and not os.path.exists('go'):"
+    code += "\n        time.sleep(0.02)\n    return 0.5"
     screen, terminal = pty.openpty()
     command = [sys.executable, "-m", "shortlist", "run", study_file(code), "--json"]
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "120"}

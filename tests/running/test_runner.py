@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 import shortlist as sl
-from tests.running.helpers import counts, die_at_five, flip, make_study, picky_at_five, tie
+from tests.running.helpers import counts, die_at_five, flip, make_study, picky_at_five, tie, wait_until
 
 
 @pytest.fixture
@@ -103,13 +103,13 @@ def test_a_stuck_evaluation_does_not_let_the_others_spend_the_budget():
 
     def evaluate(ticket):
         if ticket.id == 1:
-            while started_meanwhile[-2:] != [study.started] * 2:
-                started_meanwhile.append(study.started)
-                threading.Event().wait(0.2)
+            wait_until(lambda: study.started > 500)
+            threading.Event().wait(0.5)
+            started_meanwhile.append(study.started)
         return flip(ticket)
 
     assert study.run(evaluate, 50_000, workers=4).status == "proven"
-    assert 100 < started_meanwhile[-1] < 600
+    assert started_meanwhile[0] < 510
 
 
 def test_tickets_that_the_caller_holds_are_not_waited_for():

@@ -57,7 +57,7 @@ def test_a_run_waits_when_every_ticket_is_held_elsewhere(store, capsys):
 def test_a_loss_that_blocks_the_study_is_reported_and_a_policy_lifts_it():
     study = sl.Study(["a", "b"], {"score": sl.SubGaussian(1)}, sl.Best(maximize="score"))
     study.fail(study.ask())
-    with pytest.raises(sl.Waiting, match="Ticket 1 for '.' is lost"):
+    with pytest.raises(sl.Waiting, match=r"Ticket 1 for '.' is lost"):
         study.run(tie, 10)
     study.on_error = "retry"
     assert study.run(tie, 10).evaluations == 9

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from shortlist.errors import EvaluationError, InputError, OutOfRange
 from shortlist.question.results import ResultReader
+from shortlist.study.export import unused_name
 from shortlist.study.tickets import Ticket
 from shortlist.study.workers.task import Failure
 
@@ -37,8 +38,10 @@ class Outcomes:
                 if not isinstance(outcome, Failure):
                     rows.append([ticket.id, *ResultReader(metrics).read(outcome, ticket.candidate)])
         text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(rows and [["ticket", *metrics], *rows])
-        return text.getvalue()
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow([unused_name("ticket", self._study.problem), *metrics])
+        writer.writerows(rows)
+        return text.getvalue() if rows else ""
 
     def _tell(self, ticket: Ticket, result: Any) -> None:
         try:

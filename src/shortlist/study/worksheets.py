@@ -26,13 +26,13 @@ class Receipt(NamedTuple):
 
 def worksheet_columns(study: Study, tickets: Sequence[Ticket]) -> dict[str, list[Any]]:
     problem, blank = study.problem, [None] * len(tickets)
-    given = {
+    given: dict[str, list[Any]] = {
         "ticket": [ticket.id for ticket in tickets],
         "candidate": [ticket.candidate for ticket in tickets],
         **({"item": [ticket.item for ticket in tickets]} if problem.items else {}),
     }
     return (
-        {unused_name(name, problem): list(cells) for name, cells in given.items()}
+        {unused_name(name, problem): cells for name, cells in given.items()}
         | dict.fromkeys(problem.metrics, blank)
         | {unused_name("failed", problem): blank, unused_name("study", problem): [study.name] * len(tickets)}
     )

@@ -58,8 +58,8 @@ def create_or_resume(file: StudyFile, home: Home | None, max_spend: float | None
     try:
         return Study(
             **file.arguments,
-            storage=home and home.storage,
-            name=home and home.name,
+            storage=home.storage if home else None,
+            name=home.name if home else None,
             on_error=spec.on_error,
             lease=spec.lease,
             spend=spec.spend,
