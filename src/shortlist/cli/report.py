@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 from shortlist.cli.output import keep_input, writable_report
+from shortlist.cli.study_options import Target
 from shortlist.views.terminal import plain
 
 
 def report(
-    storage: Annotated[str, typer.Argument(metavar="STORAGE", help="A SQLite file or a PostgreSQL URL.")],
+    target: Target,
     name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="The study, if there are several.")] = None,
     output: Annotated[
         Path, typer.Option(metavar="FILE", callback=writable_report, help="The .html file to write.")
@@ -24,10 +25,10 @@ def report(
     Example:
       shortlist report studies.db --name doses --output doses.html
     """
-    from shortlist.study.study import Study
+    from shortlist.studyfile.stores import find_home
 
-    keep_input(Path(storage), output)
-    with Study.open(storage, name, read_only=True) as study:
+    keep_input(Path(target), output)
+    with find_home(target, name=name).open(read_only=True) as study:
         answer = study.answer()
     answer.report(output, study.name)
     print(plain(answer.summary).plain)

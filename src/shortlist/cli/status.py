@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from shortlist.cli.output import Json, Output, print_json, show, writable
+from shortlist.cli.output import Json, Output, Report, print_json, show, writable
 from shortlist.cli.study_options import Name, Storage, Target, say
 from shortlist.errors import InputError
 from shortlist.views.grid import Column, Grid
@@ -31,6 +31,7 @@ def status(
     ] = None,
     as_json: Json = False,
     output: Output = None,
+    report: Report = None,
 ) -> None:
     """Show a study's answer so far, or list the studies in a store.
 
@@ -43,7 +44,7 @@ def status(
     from shortlist.storage import list_studies
     from shortlist.studyfile import is_study_file
 
-    if not (is_study_file(target) or storage or name or log or output):
+    if not (is_study_file(target) or storage or name or log or output or report):
         _list(list_studies(target), as_json)
         return
     from shortlist.study.definition import check_same
@@ -56,7 +57,7 @@ def status(
                 check_same(study.problem, home.file.problem, "The answer below is that of the stored study, which")
             except InputError as difference:
                 say(str(difference))
-        show(study.answer(), as_json, output)
+        show(study.answer(), as_json, output, report, study.name)
         if log:
             from shortlist.tables import write_table
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from shortlist.cli.output import Json, Output, keep_input, show
+from shortlist.cli.output import Json, Output, Report, keep_input, show
 from shortlist.cli.study_options import Name, Storage, Target, say
 from shortlist.errors import InputError
 
@@ -22,6 +22,7 @@ def tell(
     name: Name = None,
     as_json: Json = False,
     output: Output = None,
+    report: Report = None,
 ) -> None:
     """Record a filled worksheet, all rows or none, and show the answer.
 
@@ -54,7 +55,7 @@ def tell(
             study.fail(ticket, failed)
         elif ticket is not None and result is not None:
             study.tell(ticket, _parsed(result))
-        show(study.answer(), as_json, output)
+        show(study.answer(), as_json, output, report, study.name)
 
 
 def _parsed(result: str) -> Any:
