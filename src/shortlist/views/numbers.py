@@ -22,7 +22,8 @@ def number(value: float | None, places: int) -> str:
 
 
 def interval(estimate: Estimate, places: int) -> str:
-    if estimate["low"] is None or estimate["high"] is None:
+    """Empty where nothing is known, and where the mean is exact."""
+    if estimate["low"] is None or estimate["high"] is None or estimate["low"] == estimate["high"]:
         return ""
     return f"[{number(estimate['low'], places)}, {number(estimate['high'], places)}]"
 

@@ -25,6 +25,10 @@ class Judge:
     def _everyone(self) -> np.ndarray:
         return np.arange(len(self.problem.candidates))
 
+    @property
+    def _cells(self) -> np.ndarray:
+        return self.tests[OBJECTIVE].single.tally.moments[:, SURE, OBJECTIVE]
+
     def best(self, question: Best) -> Findings:
         share = self.problem.delta / (1 + (bool(question.limits) and question.top < self.tried))
         return self._ranking(self._standings(share), question.top, question.tolerance, share)
@@ -68,9 +72,13 @@ class Judge:
 
     def _ranked(self, merits: np.ndarray) -> np.ndarray:
         """The candidates that have a result, best first."""
-        cells = self.tests[OBJECTIVE].single.tally.moments[:, SURE, OBJECTIVE]
-        ranked = np.lexsort((-cells["mean"], -merits))
-        return ranked[cells["n"][ranked] > 0]
+        ranked = np.lexsort((-self._cells["mean"], -merits))
+        return ranked[self._cells["n"][ranked] > 0]
+
+    def _rivals(self, limits: Standings, picks: np.ndarray) -> np.ndarray:
+        """Those that the picks must outscore, highest mean first."""
+        rivals = np.setdiff1d(self._everyone[~limits.out], picks)
+        return rivals[np.argsort(-self._cells["mean"][rivals], kind="stable")]
 
     def _pair_needs(self, top: int, share: float) -> tuple[float, float]:
         """The log evidence that a pair needs in a whole answer, and in an undecided one."""
@@ -85,7 +93,7 @@ class Judge:
         needed, needed_alone = self._pair_needs(top, share)
         ranked = self._ranked(test.merits(self._everyone, needed))
         safe = ranked[limits.within[ranked]][:top]
-        rivals = np.setdiff1d(self._everyone[~limits.out], safe)
+        rivals = self._rivals(limits, safe)
         contests = self._contests(safe, rivals, tolerance, needed) if len(safe) == top else None
         proven = not len(rivals) or (contests is not None and bool((contests["evidence"] >= needed).all()))
 
@@ -95,12 +103,12 @@ class Judge:
             least = max(tolerance, test.least_tolerance(safe, hardest_first, needed))
             # A tolerance as wide as the range says nothing.
             if least < self.problem.objective.high - self.problem.objective.low:
-                provable = least, safe.tolist()
+                provable = float(least), safe.tolist()
 
         picks = safe if proven else ranked[limits.looks_within[ranked]][:top]
         if len(picks) == top:
             if contests is None or not np.array_equal(picks, safe):
-                rivals = np.setdiff1d(self._everyone[~limits.out], picks)
+                rivals = self._rivals(limits, picks)
                 contests = self._contests(picks, rivals, tolerance, needed)
             contests["needed"] = needed if proven else needed_alone
             _note_contests(limits, picks, rivals, contests)

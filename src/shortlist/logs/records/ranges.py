@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from shortlist.answer.phrases import listed
 from shortlist.errors import InputError
 from shortlist.logs.records.reading import Records
 from shortlist.question.metrics import Bounded, Metric, SubGaussian, Unbounded
@@ -29,12 +30,13 @@ def promised_metrics(records: Records, question: Question) -> dict[str, Metric]:
     averaged = {name for name, weight in zip(probe.metrics, probe.objective.weights, strict=True) if weight}
     averaged.update(name for rule in probe.requirements if rule.score.cut is None for name in rule.metrics)
     metrics: dict[str, Metric] = {}
+    zero_one = []
     for name, cells in records.values.items():
         if name in records.declared:
             metrics[name] = records.declared[name]
         elif is_zero_one(cells):
             metrics[name] = Bounded(0, 1)
-            records.notes.append(f"{name} holds only 0 and 1, and is taken to have no other value.")
+            zero_one.append(name)
         elif name in averaged:
             raise InputError(
                 f"{records.source}: {name!r} needs --range {name}=LOW:HIGH or --sigma {name}=SIGMA (in Python, "
@@ -43,6 +45,8 @@ def promised_metrics(records: Records, question: Question) -> dict[str, Metric]:
             )
         else:
             metrics[name] = Unbounded()
+    if zero_one:
+        records.notes.append(f"Taken as 0/1, since the log holds both and nothing else: {listed(zero_one)}.")
     return metrics
 
 
