@@ -1,0 +1,62 @@
+import subprocess
+import sys
+
+import pytest
+from rich.cells import cell_len
+
+import shortlist as sl
+from shortlist.views.terminal import as_text
+
+NAMES = [f"provider/a-model-with-a-long-name-模型-v{number}" for number in range(6)]
+
+
+@pytest.fixture(scope="module")
+def answer():
+    rows = [
+        {"candidate": name, "correct": int(n % 10 < 3 + rank), "cost": 0.1 * rank, "seconds": 30 + n % 7}
+        for rank, name in enumerate(NAMES)
+        for n in range(300)
+    ]
+    question = sl.Best(maximize="correct", subject_to=["cost <= 0.35", "seconds <= 60"])
+    return sl.analyze(rows, question, metrics={"cost": sl.Bounded(0, 1), "seconds": sl.Bounded(0, 100)})
+
+
+@pytest.mark.parametrize("width", [60, 80, 100, 120, 160, 300])
+def test_each_candidate_has_one_line_and_its_reason(answer, width):
+    lines = as_text(answer, width).splitlines()
+    assert max(map(cell_len, lines)) <= width
+    rows = [line for line in lines if line.startswith("pro") and " 300 " in line]
+    assert len(rows) == len({row.split()[0] for row in rows}) == 6
+    assert all("[" in row for row in rows)
+    assert len({cell_len(row.split(" 300 ")[0]) for row in rows}) == 1
+    words = " ".join(" ".join(lines).split())
+    assert all(row["reason"] in words for row in answer.candidates())
+    assert "seconds" in words.split("verdict")[1].split("Assumed")[0]
+
+
+@pytest.mark.parametrize("width", [1, 10, 30])
+def test_a_tiny_terminal_still_prints(answer, width):
+    assert as_text(answer, width)
+
+
+def test_a_pipe_gets_whole_names_and_reasons_on_the_row(command, save):
+    save("candidate,x", [(name * 2, x) for name in NAMES[:2] for x in (0, 1)])
+    lines = command.text("analyze log.csv --maximize x").splitlines()
+    assert any(line.startswith(NAMES[1] * 2) and "not yet proven" in line for line in lines)
+
+
+def test_thousands_of_candidates_fit_one_screen_and_all_reach_the_file(command, save, monkeypatch, tmp_path):
+    monkeypatch.setenv("COLUMNS", "80")
+    save("candidate,won,n", [(f"c{number}", number % 90, 100) for number in range(3000)])
+    lines = command.text("analyze log.csv --maximize won --output all.csv").splitlines()
+    assert len(lines) <= 40
+    assert any(line.startswith("Not shown: ") for line in lines)
+    assert len((tmp_path / "all.csv").read_text().splitlines()) == 3001
+
+
+@pytest.mark.parametrize("verb", ["analyze", "replay"])
+def test_help_has_an_example_and_loads_nothing_heavy(verb):
+    arguments = [sys.executable, "-X", "importtime", "-m", "shortlist", verb, "--help"]
+    run = subprocess.run(arguments, capture_output=True, text=True, check=True)
+    assert f"shortlist {verb} log.csv" in run.stdout
+    assert not any(name in run.stderr for name in ("numba", "polars", "scipy"))
