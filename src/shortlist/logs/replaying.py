@@ -12,6 +12,7 @@ from shortlist.answer.phrases import counted
 from shortlist.engine.engine import Engine
 from shortlist.engine.world import World
 from shortlist.errors import InputError
+from shortlist.logs.records.cells import Cells, joined
 from shortlist.logs.records.layout import Layout
 from shortlist.logs.records.ranges import for_exclusive_outcomes, observed_metrics
 from shortlist.logs.records.reading import Records, read_records
@@ -39,6 +40,11 @@ class Simulation:
     notes: Sequence[str]
     exclusive: bool = False
 
+    @property
+    def grid(self) -> int | None:
+        """On shared items, the evaluations of a full run."""
+        return len(self.problem.candidates) * len(self.problem.items) if self.problem.items else None
+
     def changed(self, question: Question | None = None, method: str | None = None) -> "Simulation":
         """The same world, with another question or method."""
         old = self.problem
@@ -56,7 +62,13 @@ class Simulation:
 
     def run(self, seed: int, history: bool = False) -> Engine:
         engine = Engine(self.problem.reseeded(seed))
-        engine.simulate(self.world._replace(seed=seed), self.budget, min(self.batch, self.budget), history)
+        world = self.world._replace(seed=seed)
+        if items := self.problem.items:
+            # All candidates walk one shuffle of the items.
+            grid = world.values.reshape(len(self.problem.candidates), len(items), -1)
+            shuffled = grid.take(np.random.default_rng(seed).permutation(len(items)), axis=1)
+            world = world._replace(values=shuffled.reshape(world.values.shape))
+        engine.simulate(world, self.budget, min(self.batch, self.budget), history)
         return engine
 
 
@@ -75,15 +87,18 @@ def simulation(
     options = Layout.from_keywords(table_options)
     if checks.whole(batch, "batch") > MAX_BATCH:
         raise InputError(f"batch may be at most {MAX_BATCH:,}, not {batch:,}.")
-    records = read_records(source, question, options)
-    problem = Problem(records.candidates, observed_metrics(records, question), question, confidence, seed, method)
-    if records.lost.any() and not problem.has_worst_case:
+    records, cells = joined(read_records(source, question, options), options.missing, scope)
+    metrics = observed_metrics(records, question)
+    items = records.items.names if records.items and cells and cells.is_grid else None
+    problem = Problem(records.candidates, metrics, question, confidence, seed, method, items, scope)
+    world = _world(records, cells)
+    if not problem.has_worst_case and np.isnan(world.values).any():
         raise InputError(f"{records.source} has lost evaluations, and a metric with a sigma has no worst value.")
     if budget is None:
-        budget = max(DEFAULT_BUDGET, _BUDGET_EACH * len(records.candidates))
+        budget = max(DEFAULT_BUDGET, len(records.candidates) * (len(items) if items else _BUDGET_EACH))
     return Simulation(
         for_exclusive_outcomes(problem) if records.exclusive else problem,
-        _world(records),
+        world,
         checks.whole(budget, "budget"),
         int(batch),
         records.source,
@@ -102,8 +117,12 @@ def replay(source: Any, question: Question, **options: Any) -> "Replay":
     return Replay(simulation(source, question, **options))
 
 
-def _world(records: Records) -> World:
-    count, values = len(records.candidates), np.column_stack(list(records.values.values()))
+def _world(records: Records, cells: Cells | None) -> World:
+    count = len(records.candidates)
+    if cells:
+        values = np.column_stack([cells.average(results) for results in records.values.values()])
+        return from_rows(cells.owners, values, count, in_order=cells.is_grid)
+    values = np.column_stack(list(records.values.values()))
     if records.kind == "log":
         # Sorted, so that a seed gives one run whatever the order of the rows.
         order = np.lexsort(values.T)
@@ -126,17 +145,28 @@ class Replay(Answer):
         self._plan = plan
         problem = setting.problem
         engine = setting.run(problem.seed, history=True)
-        truth = Truth(problem, setting.world)
-        grade = truth.grade(engine.findings())
+        truth, findings = Truth(problem, setting.world), engine.findings()
+        grade = truth.grade(findings)
         self.right: bool = not grade.false_claims
-        self._simulation = {"source": setting.source, "kind": setting.kind, "seed": problem.seed}
-        self._simulation |= {"budget": setting.budget, "batch": setting.batch, "right": self.right} | grade._asdict()
-        drawn = "redrawn from the rows" if setting.kind == "log" else f"drawn from the {setting.kind}"
+        self._simulation = {
+            "source": setting.source,
+            "kind": setting.kind,
+            "seed": problem.seed,
+            "budget": setting.budget,
+            "batch": setting.batch,
+            "grid_share": setting.grid and engine.issued / setting.grid,
+            "right": self.right,
+            **grade._asdict(),
+        }
+        drawn = f"redrawn from the {'rows' if setting.kind == 'log' else setting.kind}"
         notes = [
-            f"This is a simulation, with results {drawn} of {setting.source}. It proves nothing beyond that world.",
-            truth.sentence(engine.findings()),
+            f"This is a simulation, with results {'taken from the cells' if setting.grid else drawn} in "
+            f"{setting.source}. It proves nothing beyond that world.",
+            truth.sentence(findings),
             *setting.notes,
         ]
+        if setting.grid:
+            notes.insert(2, f"It used {engine.issued / setting.grid:.1%} of the grid of {setting.grid:,} cells.")
         if not engine.done:
             notes.append(f"The simulation stopped at its budget of {counted(setting.budget, 'evaluation')}.")
         super().__init__(engine, Circumstances(notes=notes))

@@ -61,7 +61,7 @@ class Plan:
             "confidence": problem.confidence,
             "source": setting.source,
             "budget": setting.budget,
-            "grid": len(problem.candidates) * len(problem.items) if problem.items else None,
+            "grid": setting.grid,
             "methods": [{"method": name} | figures for name, figures in methods.items()],
             "information_limit": information_floor(setting),
             "dearest": dearest(setting, done),

@@ -13,20 +13,22 @@ from shortlist.answer.circumstances import Circumstances
 from shortlist.answer.phrases import counted
 from shortlist.answer.reading import Reading
 from shortlist.engine.method import Findings
+from shortlist.engine.methods.above.state import controls_fdr
 from shortlist.engine.tally import ABOVE, BELOW, Tally, layout
 from shortlist.errors import InputError
-from shortlist.logs.analysis.assumptions import Design, assumptions
+from shortlist.logs.analysis.assumptions import Design, assumptions, scope_notes
 from shortlist.logs.analysis.pairs import Paired, Separate
 from shortlist.logs.analysis.single import Betting, Census, FixedSize
 from shortlist.logs.analysis.totals import add_up
 from shortlist.logs.analysis.verdicts import Judge
-from shortlist.logs.records.cells import Cells, join_by_item
+from shortlist.logs.records.cells import Cells, joined
 from shortlist.logs.records.layout import Layout
 from shortlist.logs.records.ranges import for_exclusive_outcomes, promised_metrics
 from shortlist.logs.records.reading import Records, read_records
 from shortlist.question import checks
 from shortlist.question.problem import Problem
 from shortlist.question.questions import Above, Best, Question
+from shortlist.question.region_text import RegionLimit
 
 
 def analyze(
@@ -47,34 +49,23 @@ def analyze(
     `repeats`, `missing`, `min_rows` and `sheet`.
     """
     options = Layout.from_keywords(table_options)
-    checks.one_of(scope, "scope", ("population", "items"))
-    records, cells = read_records(source, question, options, has_means=False), None
+    records, cells = joined(read_records(source, question, options, has_means=False), options.missing, scope)
     if records.kind == "means":
         raise InputError(
             f"{records.source} has one value for each candidate, and a mean proves nothing without its evaluations. "
             "Give the log, or counts with --out-of. To see what a proof would cost, use replay."
         )
-    if records.items:
-        records, cells = join_by_item(records, options.missing)
-    if scope == "items" and not (cells and cells.is_grid):
-        raise InputError("--scope items speaks of one list of items for all candidates, so it needs --item and a grid.")
-    problem = Problem(records.candidates, promised_metrics(records, question), question, confidence)
+    if isinstance(question, Above):
+        question = _with_provable_control(question, records, bool(cells and cells.is_grid and not fixed_size))
+    items = records.items.names if records.items else []
+    metrics = promised_metrics(records, question)
+    problem = Problem(
+        records.candidates, metrics, question, confidence, items=items if scope == "items" else None, scope=scope
+    )
     if records.exclusive:
         problem = for_exclusive_outcomes(problem)
-    design = Design(_tried(tried, records), fixed_size, scope, len(records.items.names) if records.items else 0)
+    design = Design(_tried(tried, records), bool(fixed_size), len(items))
     tally, grids = add_up(problem, records, cells)
-
-    has_region = any(rule.region for rule in problem.requirements)
-    if has_region and scope == "items":
-        raise InputError("--scope items takes linear limits and quantiles, but no region.")
-    if isinstance(question, Above) and question.control == "fdr":
-        if has_region:
-            records.notes.append("With a region, the chance of any false hit is controlled.")
-        # Sharing items, and stopping on results, each leave the false discovery rate alone. Together they do not.
-        elif cells and cells.is_grid and not fixed_size:
-            records.notes.append("On shared items the chance of any false hit is controlled, unless --fixed-size.")
-        else:
-            design = replace(design, controls_share=True)
     single = _single_test(problem, records, cells, tally, design)
     tests = [
         Paired(single, column, grids[column], fixed_size)
@@ -89,6 +80,19 @@ def analyze(
     return Analysis(_Log(problem, tally, _findings(problem, tests, design)), single, design, records)
 
 
+def _with_provable_control(question: Above, records: Records, may_share_and_peek: bool) -> Above:
+    """e-BH bears shared items, and stopping on results, but not both. And a region's evidence is no e-value."""
+    if question.control == "fwer":
+        return question
+    if may_share_and_peek:
+        records.notes.append("On shared items, only --fixed-size allows control of the share of false hits.")
+    elif any(isinstance(limit, RegionLimit) for limit in question.limits):
+        records.notes.append("With a region, the share of false hits is controlled through the chance of any.")
+    else:
+        return question
+    return replace(question, control="fwer")
+
+
 def _tried(tried: int | None, records: Records) -> int:
     listed = len(records.candidates) + records.left_out
     if tried is not None and checks.whole(tried, "tried") < listed:
@@ -97,10 +101,10 @@ def _tried(tried: int | None, records: Records) -> int:
 
 
 def _single_test(problem: Problem, records: Records, cells: Cells | None, tally: Tally, design: Design) -> Betting:
-    if design.scope == "items":
+    if problem.scope == "items":
         return Census(tally)
     # e-BH needs e-values, which the sharper tests do not give.
-    if not design.fixed_size or design.controls_share:
+    if not design.fixed_size or controls_fdr(problem):
         return Betting(tally)
     if cells and np.bincount(cells.of_row).max() > 1:
         return FixedSize(tally, ())
@@ -117,7 +121,7 @@ def _single_test(problem: Problem, records: Records, cells: Cells | None, tally:
 def _findings(problem: Problem, tests: Sequence[Separate], design: Design) -> Findings:
     judge, question = Judge(problem, tests, design.tried), problem.question
     if isinstance(question, Above):
-        return judge.above(question, family_wise=not design.controls_share)
+        return judge.above(question)
     return judge.best(question) if isinstance(question, Best) else judge.good(question)
 
 
@@ -154,7 +158,8 @@ class Analysis(Answer):
     """An answer from a log. `to_dict()` adds `analysis`, which says how the log was tested."""
 
     def __init__(self, log: _Log, single: Betting, design: Design, records: Records) -> None:
-        super().__init__(log, Circumstances(stopped="end of log", notes=[*records.notes, *design.notes]))
+        notes = [*records.notes, *scope_notes(log.problem, design)]
+        super().__init__(log, Circumstances(stopped="end of log", notes=notes))
         self._single, self._design, self._table = single, design, {"source": records.source, "kind": records.kind}
 
     @cached_property
@@ -167,7 +172,6 @@ class Analysis(Answer):
     def to_dict(self, rows: int | None = None) -> dict[str, Any]:
         design = self._design
         return super().to_dict(rows) | {
-            "scope": design.scope,
             "assumptions": assumptions(self.problem, design),
             "analysis": self._table | {"tried": design.tried, "fixed_size": design.fixed_size, "items": design.items},
         }

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from shortlist.answer.caveats import metric_assumptions
+from shortlist.engine.methods.above.state import controls_fdr
 from shortlist.question.problem import Problem
 
 
@@ -12,19 +13,17 @@ class Design:
 
     tried: int
     fixed_size: bool
-    scope: str
     items: int  # 0 where rows are not joined by item.
-    controls_share: bool = False  # Of false hits, rather than the chance of any.
 
-    @property
-    def notes(self) -> list[str]:
-        if self.scope == "items":
-            return [f"This speaks of exactly these {self.items:,} items, as scored in this one run, and of no others."]
-        return [f"This speaks of items like these {self.items:,}."] if self.items else []
+
+def scope_notes(problem: Problem, design: Design) -> list[str]:
+    if problem.scope == "items":
+        return [f"This speaks of exactly these {design.items:,} items, as scored in this one run, and of no others."]
+    return [f"This speaks of items like these {design.items:,}."] if design.items else []
 
 
 def assumptions(problem: Problem, design: Design) -> list[str]:
-    if design.scope == "items":
+    if problem.scope == "items":
         return metric_assumptions(problem)
     unit = "items" if design.items else "rows"
     lines = [
@@ -33,6 +32,6 @@ def assumptions(problem: Problem, design: Design) -> list[str]:
     ]
     if design.fixed_size:
         lines.append(f"No result had a say in the number of {unit}: nobody looked and then stopped.")
-    elif design.controls_share:
+    elif controls_fdr(problem):
         lines.append("If results had a say in the number of rows, the candidates did not share items.")
     return [*lines, *metric_assumptions(problem)]

@@ -8,6 +8,7 @@ import numpy as np
 
 from shortlist.engine import method
 from shortlist.engine.method import Findings
+from shortlist.engine.methods.above.state import controls_fdr
 from shortlist.engine.tally import ABOVE, BELOW, OBJECTIVE, SURE
 from shortlist.logs.analysis.pairs import Paired, Separate
 from shortlist.logs.analysis.standings import Standings, limit_events, limit_evidence, standings
@@ -46,26 +47,35 @@ class Judge:
             findings = Findings(bool(limits.out.all()), [int(pick) for pick in picks], limits.rows)
         return replace(findings, bound=float(floors[findings.picks[0]])) if findings.picks else findings
 
-    def above(self, question: Above, family_wise: bool) -> Findings:
+    def above(self, question: Above) -> Findings:
         """A hit needs all its claims, so its evidence is the least of them. e-BH then finds the most hits."""
-        problem, single = self.problem, self.tests[OBJECTIVE].single
-        needed = _needed(self.tried, problem.delta)
-        level = problem.to_score(question.threshold) + single.clearance(OBJECTIVE)
-        each = [single.evidence(self._everyone, OBJECTIVE, ABOVE, level)]
-        each += [
-            limit_evidence(problem, self.tests[1 + n], method.IS_WITHIN, needed) for n in range(len(question.limits))
-        ]
+        problem, single, limits = self.problem, self.tests[OBJECTIVE].single, len(question.limits)
+        needed, level = _needed(self.tried, problem.delta), problem.to_score(question.threshold)
+        each = [single.evidence(self._everyone, OBJECTIVE, ABOVE, level + single.clearance(OBJECTIVE))]
+        each += [limit_evidence(problem, test, method.IS_WITHIN, needed) for test in self.tests[1 : 1 + limits]]
         least, weakest = np.min(each, axis=0), np.argmin(each, axis=0)
-        if not family_wise:
-            sizes = np.arange(1, len(least) + 1)
-            needed -= math.log(sizes[np.sort(least)[::-1] >= needed - np.log(sizes)].max(initial=1))
-        hits = least >= needed - 1e-12
+        if controls_fdr(problem):
+            steps = needed - np.log(np.arange(1, len(least) + 1))
+            needed = steps[np.sort(least)[::-1] >= steps].min(initial=needed)
+        hits = least >= needed
         rows = np.zeros(len(least), method.FINDING)
         rows["verdict"] = np.where(hits, method.PICKED, method.UNDECIDED)
-        rows["claim"] = np.where(hits | (weakest == 0), method.PAST_THRESHOLD, method.IS_WITHIN)
-        rows["subject"], rows["evidence"], rows["needed"] = np.where(hits, -1, weakest - 1), least, needed
-        ranked = self._ranked(least)
-        return Findings(bool(hits.sum() >= (question.count or len(hits))), ranked[hits[ranked]].tolist(), rows)
+        rows["claim"] = np.where(weakest == 0, method.PAST_THRESHOLD, method.IS_WITHIN)
+        rows["subject"], rows["evidence"], rows["needed"] = weakest - 1, least, needed
+        self._rule_out(rows, level)
+        proven = hits.sum() >= question.count if question.count else rows["verdict"].all()
+        ranked = np.argsort(-self._cells["mean"], kind="stable")
+        return Findings(bool(proven), ranked[hits[ranked]].tolist(), rows)
+
+    def _rule_out(self, rows: np.ndarray, level: float) -> None:
+        """Marks those proven to be no hits. That has a chance of error of its own."""
+        needed = _needed(self.tried * (1 + len(self.problem.requirements)), self.problem.delta)
+        limits, is_open = standings(self.problem, self.tests, needed), rows["verdict"] == method.UNDECIDED
+        short = self.tests[OBJECTIVE].single.evidence(self._everyone, OBJECTIVE, BELOW, level)
+        falls = is_open & (short >= needed)
+        rows[falls] = method.OUTSCORED, method.FALLS_SHORT, -1, 0, needed
+        rows["evidence"][falls] = short[falls]
+        rows[is_open & limits.out] = limits.rows[is_open & limits.out]
 
     def _standings(self, share: float) -> Standings:
         return standings(self.problem, self.tests, _needed(limit_events(self.problem, self.tests, self.tried), share))

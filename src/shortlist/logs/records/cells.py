@@ -8,6 +8,7 @@ from shortlist.answer.phrases import counted, short
 from shortlist.errors import InputError
 from shortlist.logs.records.reading import Records
 from shortlist.logs.records.sums import means
+from shortlist.question import checks
 
 MAX_GRID = 50_000_000
 
@@ -25,12 +26,22 @@ class Cells:
         return means(self.of_row, values, len(self.owners))
 
 
-def join_by_item(records: Records, missing: str) -> tuple[Records, Cells]:
-    """The records, less any items that `missing` drops, and their cells. What is odd goes into the notes."""
+def joined(records: Records, missing: str, scope: str) -> tuple[Records, Cells | None]:
+    """The records, less any items that `missing` drops, and their cells if they have items."""
+    checks.one_of(scope, "scope", ("population", "items"))
+    records, cells = _by_item(records, missing) if records.items else (records, None)
+    if scope == "items" and not (cells and cells.is_grid):
+        raise InputError("--scope items speaks of one list of items, so it needs --item, and candidates that share it.")
+    return records, cells
+
+
+def _by_item(records: Records, missing: str) -> tuple[Records, Cells]:
     assert records.items is not None
     count, (items, codes), notes = len(records.candidates), records.items, records.notes
     keys = records.owners.astype(np.int64) * len(items) + codes
-    present = np.unique(keys)
+    # Marking a grid takes less time than sorting, where there is room for one.
+    fits = count * len(items) <= MAX_GRID
+    present = np.flatnonzero(np.bincount(keys)) if fits else np.unique(keys)
     absent = count * len(items) - len(present)
     if absent and missing == "drop":
         complete = np.bincount(present % len(items), minlength=len(items)) == count
@@ -40,7 +51,7 @@ def join_by_item(records: Records, missing: str) -> tuple[Records, Cells]:
             f"Dropped {counted(int((~complete).sum()), 'item')} that some candidate lacks: "
             f"the answer speaks of the {int(complete.sum()):,} that all have."
         )
-        return join_by_item(records.where(complete[codes]), missing)
+        return _by_item(records.where(complete[codes]), missing)
     if len(present) < len(keys):
         repeated = f"{counted(len(keys), 'row')} count as {counted(len(present), 'evaluation')}"
         notes.append(f"Repeats of an item are averaged, so {repeated}.")
@@ -48,10 +59,10 @@ def join_by_item(records: Records, missing: str) -> tuple[Records, Cells]:
         cause = f"{counted(absent, 'missing cell')} ignored" if len(present) > len(items) else "No item is shared"
         notes.append(f"{cause}: each candidate is judged on its own items, without pairing.")
         return records, Cells(np.searchsorted(present, keys), present // len(items), is_grid=False)
-    if count * len(items) > MAX_GRID:
+    if not fits:
         raise InputError(
             f"{records.source}: {count:,} candidates on {len(items):,} items make more than {MAX_GRID:,} cells, "
-            "and most are missing. Give --missing ignore or --missing drop."
+            "counting the missing ones. Give --missing ignore or --missing drop."
         )
     if absent:
         candidate, item = divmod(int(np.count_nonzero(present == np.arange(len(present)))), len(items))

@@ -36,10 +36,6 @@ class Records:
     sigmas: dict[str, np.ndarray] = field(default_factory=dict)  # Means: the noise, unless they are rates.
     left_out: int = 0  # Candidates with too few rows.
 
-    @property
-    def lost(self) -> np.ndarray:
-        return np.isnan(next(iter(self.values.values())))
-
     def where(self, keep: np.ndarray) -> "Records":
         return replace(
             self,
