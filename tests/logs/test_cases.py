@@ -161,7 +161,7 @@ GUARD = "--maximize kept --baseline control --subject-to 'kept >= baseline - 0.0
 def test_a_limit_against_a_control(command, save, verb):
     size = 100_000
     save("candidate,kept", scored(control=(50_000, size), A=(49_500, size), B=(45_000, size)))
-    answer = command.json(f"{verb} log.csv {GUARD} --top 2")
+    answer = command.json(f"{verb} log.csv {GUARD} --top 3")
     assert answer["verdict"] == {"control": "picked", "A": "picked", "B": "over_limit"}
 
 

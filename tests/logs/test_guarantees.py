@@ -64,11 +64,11 @@ def test_a_fixed_size_keeps_the_error_rate(options):
 
 
 def wrongly_within(pruned=False, **options):
-    """Twenty skewed candidates barely break a limit. Pruning keeps the one that looks best."""
+    """Many skewed candidates barely break a limit. Pruning keeps the one that looks best."""
     random, wrong = np.random.default_rng(1), 0
     question = sl.Best(maximize="x", subject_to=["x >= 0.2001"], tolerance=1)
     for _ in range(TRIALS):
-        streams = random.random((20, 60)) < 0.2 if pruned else random.beta(0.1, 0.4, (20, 60))
+        streams = random.random((20, 60)) < 0.2 if pruned else random.beta(0.1, 0.4, (80, 60))
         log = log_of(streams[[streams.sum(axis=1).argmax()]] if pruned else streams)
         answer = sl.analyze(log, question, confidence=0.8, fixed_size=True, metrics=None if pruned else UNIT, **options)
         wrong += answer.status == "proven" and bool(answer.picks)

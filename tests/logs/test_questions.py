@@ -45,7 +45,7 @@ def test_the_false_discovery_rate_finds_more_but_not_on_items_that_may_have_been
     line = "analyze log.csv --maximize x --above 0.48"
     found = [len(command.json(f"{line} {more}")["picks"]) for more in ("", "--control fwer", "--item item")]
     assert found == [40, 0, 0]
-    assert "chance of any false hit" in command.json(f"{line} --item item")["said"]
+    assert "only --fixed-size" in command.json(f"{line} --item item")["said"]
 
 
 @BOTH
@@ -127,7 +127,9 @@ def test_crowd_workers(command, data_folder):
 
 
 def test_captions_as_they_are_on_one_screen(command, data_folder):
-    text = command.text(f"replay {data_folder / 'caption_641.csv'} --maximize 'somewhat_funny + funny' --good --budget 9999")
+    text = command.text(
+        f"replay {data_folder / 'caption_641.csv'} --maximize 'somewhat_funny + funny' --good --budget 9999"
+    )
     assert "(0.456)" in text
     assert len(text.splitlines()) <= 24
 
@@ -135,7 +137,9 @@ def test_captions_as_they_are_on_one_screen(command, data_folder):
 def test_the_fly_screen(command, data_folder):
     line = f"{data_folder / 'drosophila_rnai.csv'} --repeats z=z1,z2 --sigma z=1 --minimize z --below 0"
     assert len(command.json(f"replay {line} --kind means --count 20")["picks"]) >= 20
-    assert len(command.json(f"analyze {line}")["picks"]) >= 20
+    answer = command.json(f"analyze {line}")
+    assert answer["evaluations"] == 2 * 13_071
+    assert max(answer["rows"][hit]["objective"]["mean"] for hit in answer["picks"]) < -3
 
 
 def test_the_cookie_cats_experiment_is_decided_only_if_nobody_peeked(command, data_folder):

@@ -14,7 +14,9 @@ TWO_RATES = [("A", 600, 1000), ("B", 300, 1000)]
 
 
 def means(answer, metric=None):
-    return {name: (row["metrics"][metric] if metric else row["objective"])["mean"] for name, row in answer["rows"].items()}
+    return {
+        name: (row["metrics"][metric] if metric else row["objective"])["mean"] for name, row in answer["rows"].items()
+    }
 
 
 @pytest.mark.parametrize(
@@ -169,7 +171,7 @@ def test_items_that_nobody_shares_are_not_missing(command, save):
 def test_result_files_are_joined_by_item_and_errors_are_lost(command, verb, path, metric):
     answer = command.json(f"{verb} {FIXTURES / path} --maximize {metric}")
     assert answer["lost"] > 0
-    assert "items" in answer["said"]
+    assert "Repeats of an item are averaged" in answer["said"]
 
 
 def test_python_data_in_every_shape():

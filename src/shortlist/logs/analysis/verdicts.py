@@ -148,7 +148,7 @@ def _note_contests(limits: Standings, picks: np.ndarray, rivals: np.ndarray, con
         contests["verdict"][progress >= 1] = method.OUTSCORED
     # A rival shows whichever way out is nearer to its proof.
     own = rows[rivals]
-    shown = limits.looks_within[rivals] | (progress * own["needed"] >= own["evidence"])
+    shown = limits.looks_within[rivals] | (progress >= own["evidence"] / np.maximum(own["needed"], 1e-9))
     rows[rivals[shown]] = contests[shown]
     if len(rivals):
         # A pick that is within the limits is as sure as its closest contest, or the weakest pick's.
