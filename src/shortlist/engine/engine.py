@@ -11,7 +11,7 @@ from shortlist.engine.method import DONE, Findings
 from shortlist.engine.methods import load_method
 from shortlist.engine.regions import custom
 from shortlist.engine.steps import simulate, step
-from shortlist.engine.tally import FOLDED, ISSUED, LATE, STARTED, Tally
+from shortlist.engine.tally import FOLDED, ISSUED, LATE, LOST, QUIET, REVISED, STARTED, Tally
 from shortlist.engine.world import World
 from shortlist.question.problem import Problem
 
@@ -62,6 +62,19 @@ class Engine:
             self.folded += 1
             if self.folded >= self._next_note:
                 self._note_progress()
+
+    def fold_batch(self, rows: Sequence[tuple[int, Sequence[float] | None]]) -> None:
+        """Makes evidence of the next rows, which have been issued and heard. Nothing is proven from a part of them."""
+        for candidate, values in rows:
+            self._metrics[:] = values or 0.0
+            self._step(self.state, QUIET | FOLDED | (0 if values else LOST), candidate, self.folded, self._metrics)
+            self.folded += 1
+        touched = sorted({candidate for candidate, _ in rows})
+        for events in (REVISED, REVISED | FOLDED):
+            for candidate in touched:
+                self.choice = self._step(self.state, events, candidate, self.folded - 1, self._metrics)
+        if self.folded >= self._next_note:
+            self._note_progress()
 
     def simulate(self, world: World, budget: int, batch: int = 1, history: bool = False) -> None:
         """Runs in compiled code, in rounds of `batch`, until done or `budget` tickets are issued in all."""

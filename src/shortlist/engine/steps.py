@@ -7,16 +7,18 @@ import numpy as np
 from shortlist.engine.claims import keep, offer
 from shortlist.engine.jit import kernel
 from shortlist.engine.method import choose, notice
-from shortlist.engine.tally import FOLDED, HEARD, ISSUED, LOST, count_in
+from shortlist.engine.tally import FOLDED, HEARD, ISSUED, LOST, QUIET, REVISED, count_in
 from shortlist.engine.world import World, draw
 
 
 @kernel
 def step(state: Any, events: int, candidate: int, position: int, metrics: np.ndarray) -> int:
     """Records what happened to the ticket at `position`, and returns the next choice."""
-    count_in(state.tally, events, candidate, metrics)
-    keep(state.tally, events, candidate, position, metrics)
-    notice(state, events, candidate, position)
+    if not events & REVISED:
+        count_in(state.tally, events, candidate, metrics)
+        keep(state.tally, events, candidate, position, metrics)
+    if not events & QUIET:
+        notice(state, events, candidate, position)
     return offer(state.tally, choose(state))
 
 

@@ -30,6 +30,9 @@ HEARD = 2  # Its outcome is known.
 FOLDED = 4  # So is that of every earlier ticket.
 LOST = 8  # The outcome is that there is no result.
 LATE = 16  # This result replaces a loss.
+# A batch of results that were assigned elsewhere is evidence only as a whole. See docs/proofs/observe.md.
+QUIET = 32  # The tally counts this row, and the method is not told.
+REVISED = 64  # The tally has counted a whole batch. Each candidate in it comes with this alone, and then with FOLDED.
 
 HEAD = record_type(seed="i8", issued="i8", heard="i8", folded="i8")
 COLUMN = record_type(

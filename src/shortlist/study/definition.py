@@ -5,16 +5,16 @@ from typing import Any
 
 from shortlist.errors import InputError
 from shortlist.question.problem import Problem
-from shortlist.question.spec import ProblemSpec, describe, read_spec
+from shortlist.question.spec import ProblemSpec, QuestionSpec, describe, read_spec
 
 _SHOWN = 3
 
 
 def write_definition(problem: Problem) -> bytes:
-    try:
-        return json.dumps(describe(problem)).encode()
-    except TypeError:
-        raise InputError("This study cannot be stored: its question holds a Python object, not plain data.") from None
+    plain = describe(problem)
+    # A question that cannot be read back, such as one with a user's own region, is refused before it is stored.
+    read_spec(QuestionSpec, plain["question"], "The question").build()
+    return json.dumps(plain).encode()
 
 
 def read_definition(data: bytes, place: str) -> Problem:

@@ -122,7 +122,7 @@ class Desk:
             number, slot = self._find(ticket)
             if isinstance(slot, Slot):
                 event = journal.settings.policy.event(number, slot, _plain(cause), journal.now())
-                self._record([event])
+                self._journal.record_all([event])
                 return event
             if slot.kind == TOLD:
                 raise InputError(f"Ticket {number} already has a result, so it cannot have failed.")
@@ -133,7 +133,7 @@ class Desk:
         with self._journal.writing:
             number, slot = self._find(ticket)
             if isinstance(slot, Slot):
-                self._record([Event(LOST, number, slot.candidate, None, _plain(cause), slot.draw, self._journal.now())])
+                self._journal.record_all([Event(LOST, number, slot.candidate, None, _plain(cause), slot.draw, self._journal.now())])
 
     def renew(self, tickets: Iterable[Ticket | int], lease: float | None = None) -> None:
         """Starts the leases of these tickets afresh. Those that are no longer open are left as they are."""
@@ -141,7 +141,7 @@ class Desk:
         with journal.writing:
             now, seconds = journal.now(), journal.settings.lease if lease is None else checked_lease(lease)
             expires = now + seconds if seconds < math.inf else None
-            self._record(
+            self._journal.record_all(
                 Event(RENEWED, number, slot.candidate, None, None, slot.draw, now, expires)
                 for number, slot in dict(map(self._find, listed)).items()
                 if isinstance(slot, Slot) and journal.ledger.deadlines.get(number) != expires
@@ -163,17 +163,6 @@ class Desk:
         with self._journal.reading:
             return [self._ticket(number, *slot[1:3]) for number, slot in self._journal.ledger.lost.items()]
 
-    def _record(self, events: Iterable[Event]) -> None:
-        """All of them, or after an interruption none."""
-        journal, listed = self._journal, list(events)
-        length = journal.length
-        try:
-            for event in listed:
-                journal.record(event)
-        except BaseException:
-            journal.undo(length)
-            raise
-
     def _issue(self, ledger: Ledger, candidate: int, lease: float) -> Ticket:
         number, draw, now = ledger.started + 1, ledger.next_draw(candidate), self._journal.now()
         expires = now + lease if lease < math.inf else None
@@ -192,7 +181,7 @@ class Desk:
         journal = self._journal
         ledger, policy, now = journal.ledger, journal.settings.policy, journal.now()
         if lapsed := ledger.lapsed(now):
-            self._record(policy.event(number, ledger.open[number], "its lease ran out", now) for number in lapsed)
+            self._journal.record_all(policy.event(number, ledger.open[number], "its lease ran out", now) for number in lapsed)
 
     def _unblock(self) -> None:
         """Hands lost tickets that block the study to the policy, in case it can settle them."""
@@ -200,7 +189,7 @@ class Desk:
         if journal.ledger.is_blocked:
             policy, now = journal.settings.policy, journal.now()
             events = [policy.event(number, slot, "lost earlier", now) for number, slot in journal.ledger.lost.items()]
-            self._record(event for event in events if event.kind != LOST)
+            self._journal.record_all(event for event in events if event.kind != LOST)
 
     def _refusal(self, choice: int) -> Exception:
         ledger, settings = self._journal.ledger, self._journal.settings
@@ -253,7 +242,7 @@ class Desk:
                 event = self._result_event(*pair)
                 if event and events.setdefault(event.ticket, event).values != event.values:
                     raise InputError(f"The batch has two different results for ticket {event.ticket}.")
-            self._record(events.values())
+            self._journal.record_all(events.values())
 
     def _repeat(self, error: Disconnected, call: Callable[[], None]) -> None:
         """A result is paid for, and telling it twice is harmless, so it gets a second chance."""

@@ -36,7 +36,7 @@ class Journal:
         self.now: Callable[[], float] = time.time
         self._events: list[Event] = []
         self._latest: dict[int, Event] = {}
-        self._records: dict[str, bytes] = {}
+        self._records: dict[str, tuple[int, bytes]] = {}  # With the length of the log when each was made.
 
     @cached_property
     def ledger(self) -> Ledger:
@@ -58,12 +58,25 @@ class Journal:
             self._latest[event[1]] = event
         ledger.apply(event)
 
+    def record_all(self, events: Iterable[Event], notes: dict[str, bytes] | None = None) -> None:
+        """Adds all of the events, with the notes on them, or after an interruption none."""
+        listed, length = list(events), self.length
+        try:
+            for event in listed:
+                self.record(event)
+            for key, data in (notes or {}).items():
+                self.remember(key, data)
+        except BaseException:
+            self.undo(length)
+            raise
+
     def undo(self, length: int) -> None:
         """Takes back the events after the first `length`."""
         if length < len(self._events):
             vars(self).pop("ledger", None)
             del self._events[length:]
             self._latest = {event.ticket: event for event in self._events}
+            self._records = {key: record for key, record in self._records.items() if record[0] <= length}
 
     def latest(self, ticket: int) -> Event:
         """The last event of a ticket that is no longer open."""
@@ -73,10 +86,11 @@ class Journal:
         return self._events
 
     def recall(self, key: str) -> bytes | None:
-        return self._records.get(key)
+        return self._records[key][1] if key in self._records else None
 
     def remember(self, key: str, data: bytes) -> None:
-        self._records[key] = data
+        """Keeps a note on the events that have just been recorded. Undoing those forgets it."""
+        self._records[key] = self.length, data
 
     def configure(self, settings: Settings) -> None:
         if settings.spend != self.settings.spend:

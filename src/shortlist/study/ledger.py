@@ -7,6 +7,7 @@ import math
 from collections import Counter, deque
 from typing import NamedTuple
 
+from shortlist.engine.chance import shuffled
 from shortlist.engine.engine import Engine
 from shortlist.engine.method import WAIT
 from shortlist.engine.regions.custom import raise_failure
@@ -18,6 +19,11 @@ from shortlist.study.tickets import ASKED, TOLD, Event
 
 # Makes a NamedTuple in a third of the usual time.
 _new = tuple.__new__
+
+_BATCH_SHUFFLE = 7
+
+# A candidate and its observed result, or None if that is lost.
+Row = tuple[int, Values | None]
 
 
 class Slot(NamedTuple):
@@ -45,6 +51,7 @@ class Ledger:
         self._no_lapse_before = math.inf
         self.failures: Counter[int] = Counter()  # By candidate, whatever was done about them.
         self.losses = 0  # Evaluations that count as lost.
+        self.observed = 0
         self.retried = 0
         self.filled = 0
         self.last_failure: Event | None = None
@@ -53,6 +60,8 @@ class Ledger:
         self._retries: deque[Slot] = deque()
         self._early: dict[int, tuple[int, int, Values | None]] = {}
         self._late: deque[tuple[int, Slot, Values]] = deque()
+        self._rows: list[Row] = []  # Of the batch that is being read.
+        self._batches: dict[int, list[Row]] = {}  # By the position of their first row.
 
     @property
     def is_blocked(self) -> bool:
@@ -108,6 +117,10 @@ class Ledger:
                 self._hear(held, values)
             else:
                 self._settle(event)
+        elif kind == tickets.OBSERVED:
+            self._rows.append((candidate, values))
+        elif kind == tickets.CLOSED:
+            self._close_batch()
         elif kind != tickets.RENEWED:
             self._settle(event)
         elif expires is not None:
@@ -116,6 +129,20 @@ class Ledger:
     def _lease(self, ticket: int, expires: float) -> None:
         self.deadlines[ticket] = expires
         self._no_lapse_before = min(self._no_lapse_before, expires)
+
+    def _close_batch(self) -> None:
+        """Sampling may use the rows at once. They become evidence together, after every ticket issued so far."""
+        engine, rows, self._rows = self.engine, self._rows, []
+        self._batches[engine.issued] = rows
+        self.observed += len(rows)
+        # Methods revise their guesses only now and then, and a mixed order keeps those fair to all candidates.
+        for index in shuffled(len(rows), engine.problem.seed, _BATCH_SHUFFLE).tolist():
+            candidate, values = rows[index]
+            engine.record(HEARD | (0 if values else LOST), candidate, engine.issue(candidate), values)
+            if values is None:
+                self.losses += 1
+                self.failures[candidate] += 1
+        self._fold_waiting()
 
     def _settle(self, event: Event) -> None:
         """A failure, or a result for a ticket that has failed."""
@@ -149,7 +176,7 @@ class Ledger:
             self._early[slot.position] = (lost, slot.candidate, values)
             return
         engine.record(HEARD | FOLDED | lost, slot.candidate, slot.position, values)
-        if self._early or self._late:
+        if self._early or self._late or self._batches:
             self._fold_waiting()
 
     def _hear_late(self, slot: Slot, values: Values) -> None:
@@ -167,5 +194,7 @@ class Ledger:
             elif engine.folded in self._early:
                 lost, candidate, values = self._early.pop(engine.folded)
                 engine.record(FOLDED | lost, candidate, engine.folded, values)
+            elif engine.folded in self._batches:
+                engine.fold_batch(self._batches.pop(engine.folded))
             else:
                 return

@@ -5,6 +5,11 @@ from typing import Any
 from shortlist.answer.circumstances import Circumstances
 from shortlist.study.journal import Journal
 
+_OBSERVED = (
+    "Each observed batch holds all the evaluations of its period, and none twice. "
+    "Each was assigned its candidate without regard to its own result."
+)
+
 
 def circumstances(journal: Journal, stopped: str | None) -> Circumstances:
     ledger, settings = journal.ledger, journal.settings
@@ -19,6 +24,7 @@ def circumstances(journal: Journal, stopped: str | None) -> Circumstances:
         filled=ledger.filled,
         last_failure=failure and f"{journal.problem.candidates[failure.candidate]}: {failure.cause}",
         spend=spending,
+        assumptions=[_OBSERVED] if ledger.observed else [],
         notes=[_spending_note(spending)] if spending else [],
     )
 

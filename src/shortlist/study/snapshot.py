@@ -22,6 +22,9 @@ _SEQUENCES: dict[str, Any] = {"list": list, "tuple": tuple, "deque": deque, "Slo
 _MAPPINGS: dict[str, Any] = {"dict": dict, "Counter": Counter}
 _CHECKSUM = hashlib.sha256().digest_size
 
+# By identity, since two parts of a state may share an array, and must again once restored.
+Arrays = dict[int, np.ndarray]
+
 
 @cache
 def code_digest() -> str:
@@ -34,9 +37,9 @@ def code_digest() -> str:
 
 def dump(ledger: Ledger, length: int, identity: bytes) -> tuple[bytes, int]:
     """The snapshot of a ledger that has folded `length` events, and its size before compression."""
-    arrays: list[bytes] = []
+    arrays: Arrays = {}
     header = json.dumps([length, ledger.spend, _encode(ledger, arrays)]).encode()
-    whole = b"".join([header, b"\n", *arrays])
+    whole = b"".join([header, b"\n", *(array.tobytes() for array in arrays.values())])
     body = zlib.compress(whole, 1)
     return _checksum(body, identity) + body, len(whole)
 
@@ -63,14 +66,14 @@ def _is_data(value: Any) -> bool:
     return isinstance(value, (*_SCALARS, list, tuple, deque, dict, np.ndarray, np.generic, Engine))
 
 
-def _encode(value: Any, arrays: list[bytes]) -> Any:
+def _encode(value: Any, arrays: Arrays) -> Any:
     if isinstance(value, _SCALARS):
         return value
     if isinstance(value, np.generic):
         return value.item()
     if isinstance(value, np.ndarray):
-        arrays.append(value.tobytes())
-        return ["array", value.shape]
+        arrays[id(value)] = value
+        return ["array", [list(arrays).index(id(value)), value.shape]]
     if isinstance(value, Ledger | Engine):
         return ["object", {name: _encode(part, arrays) for name, part in vars(value).items() if _is_data(part)}]
     kind = type(value).__name__
@@ -82,13 +85,17 @@ def _encode(value: Any, arrays: list[bytes]) -> Any:
 class _Bytes:
     def __init__(self, rest: memoryview) -> None:
         self._rest = rest
+        self._arrays: list[np.ndarray] = []
 
-    def array(self, shape: list[int], fresh: np.ndarray) -> np.ndarray:
+    def array(self, number: int, shape: list[int], fresh: np.ndarray) -> np.ndarray:
+        if number < len(self._arrays):
+            return self._arrays[number]
         # An array that has not grown is filled in place, so that views of it stay true.
         array = fresh if fresh.shape == tuple(shape) else np.zeros(shape, fresh.dtype)
         if array.size and array.flags.writeable:
             array[...] = np.frombuffer(self._rest, array.dtype, array.size).reshape(shape)
         self._rest = self._rest[array.nbytes :]
+        self._arrays.append(array)
         return array
 
 
@@ -98,7 +105,7 @@ def _decode(tree: Any, fresh: Any, source: _Bytes) -> Any:
         return tree
     kind, content = tree
     if kind == "array":
-        return source.array(content, fresh)
+        return source.array(content[0], content[1], fresh)
     if kind == "object":
         for name, part in content.items():
             setattr(fresh, name, _decode(part, getattr(fresh, name, None), source))

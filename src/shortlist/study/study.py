@@ -11,6 +11,7 @@ from shortlist.errors import InputError
 from shortlist.question.metrics import Metric
 from shortlist.question.problem import Problem
 from shortlist.question.questions import Question
+from shortlist.study.batches import add_batch, read_batch
 from shortlist.study.desk import Desk
 from shortlist.study.export import log_columns
 from shortlist.study.failures import FailurePolicy, OnError
@@ -149,6 +150,16 @@ class Study(Desk):
                 journal.settings.changed(on_error=on_error, lease=lease, spend=spend, max_spend=max_spend)
             )
             self._unblock()
+
+    def observe(self, results: Iterable[tuple[str, Any]], key: str | None = None) -> None:
+        """Adds a batch that was assigned elsewhere: pairs of a candidate and its result, or None for a lost one.
+
+        The rows may be in any order, but must be all the evaluations of their period, and each must be new.
+        `key` names the batch, such as its date, so that adding it again changes nothing.
+        """
+        journal, rows = self._journal, read_batch(self.problem, results)
+        with journal.writing:
+            add_batch(journal, rows, key)
 
     def transaction(self) -> AbstractContextManager[Any]:
         """A `with` block whose calls are saved together when it ends, each accepted or refused on its own.

@@ -1,0 +1,142 @@
+"""Batches that were assigned elsewhere prove only what their totals prove."""
+
+import random
+
+import pytest
+
+import shortlist as sl
+from shortlist.engine.engine import Engine
+from shortlist.engine.tally import FOLDED
+from tests.rates import most_errors
+from tests.storage.support import METRICS, advance, new_study
+
+TRIALS = 150
+QUESTIONS = {
+    "best": sl.Best(maximize="right"),
+    "limit": sl.Best(maximize="cost", subject_to=["right >= 0.501"]),
+    "good": sl.Good(maximize="right"),
+    "above": sl.Above("right", 0.5),
+}
+
+
+def rows(name, ones, zeros):
+    return [(name, {"right": 1, "cost": 0})] * ones + [(name, {"right": 0, "cost": 0})] * zeros
+
+
+def claims_falsely(study):
+    """With every true rate at 0.5."""
+    answer = study.answer()
+    if answer.problem.question.kind == "good":
+        return answer.bound > 0.5
+    return bool(answer.picks) and not answer.guess
+
+
+def stopped_when_ahead(chance):
+    """A platform that favours the leader, and sends its batch, best rows first, as soon as that looks good."""
+    batch, lead = [], {"a": 0, "b": 0}
+    while len(batch) < 60 and max(lead.values()) < 6:
+        name = max(lead, key=lead.get) if chance.random() < 0.7 else chance.choice("ab")
+        right = chance.random() < 0.5
+        lead[name] += 1 if right else -1
+        batch += rows(name, right, not right)
+    return sorted(batch, key=lambda row: row[1]["right"] != (row[0] == "a"))
+
+
+def false_claims(question, trials):
+    errors = 0
+    for seed in range(trials):
+        chance = random.Random(seed)
+        study = new_study(candidates=["a", "b"], question=question, confidence=0.9, seed=seed)
+        for day in range(4):
+            study.observe(stopped_when_ahead(chance), key=f"day {day}")
+            advance(study, 5, lambda _, chance=chance: {"right": chance.random() < 0.5, "cost": 0})
+        errors += claims_falsely(study)
+    return errors
+
+
+@pytest.mark.parametrize("question", QUESTIONS)
+def test_the_error_rate_holds_when_order_and_size_depend_on_the_results(question):
+    assert false_claims(QUESTIONS[question], TRIALS) <= most_errors(TRIALS, 0.1)
+
+
+def test_proving_row_by_row_would_be_caught(monkeypatch):
+    def row_by_row(engine, batch):
+        for candidate, values in sorted(batch, key=lambda row: row[1][0] != (row[0] == 0)):
+            engine.record(FOLDED, candidate, engine.folded, values)
+
+    monkeypatch.setattr(Engine, "fold_batch", row_by_row)
+    assert false_claims(QUESTIONS["best"], 40) > most_errors(40, 0.1)
+
+
+@pytest.mark.parametrize("question", ["best", "good", "above"])
+def test_the_order_of_a_batch_changes_nothing(question):
+    batch, answers = rows("a", 500, 500) + rows("b", 490, 510)[::-1] + [("c", None)], []
+    for order in (batch, batch[::-1], random.Random(0).sample(batch, len(batch))):
+        study = new_study(question=QUESTIONS[question], confidence=0.95)
+        study.observe(order)
+        answers.append(study.answer().to_dict())
+        assert not claims_falsely(study)
+    assert answers[0] == answers[1] == answers[2]
+    assert (answers[0]["evaluations"], answers[0]["lost"]) == (2000, 1)
+
+
+@pytest.mark.parametrize("question", ["best", "above"])
+def test_a_clear_batch_proves_the_answer(storage, question):
+    study = new_study(storage, question=QUESTIONS[question], confidence=0.95)
+    study.observe(rows("a", 400, 600) + rows("b", 600, 400) + rows("c", 300, 700), key="Monday")
+    answer = (sl.Study.open(storage) if storage else study).answer().to_dict()
+    assert (answer["status"], answer["picks"], study.started) == ("proven", ["b"], 0)
+    assert any("observed batch" in line for line in answer["assumptions"])
+    assert study.log()["outcome"] == ["observed"] * 3000
+
+
+def test_a_batch_waits_for_the_tickets_asked_before_it():
+    study = new_study(confidence=0.95)
+    ticket = study.ask()
+    study.observe(rows("a", 40, 160) + rows("b", 160, 40) + rows("c", 40, 160))
+    assert (study.answer().status, study.answer().evaluations) == ("undecided", 600)
+    study.tell(ticket, {"right": 1, "cost": 0})
+    assert study.answer().status == "proven"
+
+
+def test_hits_are_admitted_on_the_evidence_at_the_end_of_the_batch():
+    """One candidate nearly qualifies, and then falls back in the batch that makes the other a hit."""
+    for nearly, other in ("ab", "ba"):
+        options = {"candidates": ["a", "b"], "question": QUESTIONS["above"], "confidence": 0.95}
+        studies = [new_study(**options) for _ in range(30)]
+        for ones, study in enumerate(studies):
+            study.observe(rows(nearly, 50 + ones, 50))
+        study = [study for study in studies if not study.answer().picks][-1]
+        study.observe(rows(other, 90, 10) + rows(nearly, 0, 30))
+        assert study.answer().picks == [other]
+
+
+def test_a_batch_never_counts_twice(storage):
+    study, batch = new_study(storage), rows("a", 15, 15)
+    study.observe(batch, key="Monday")
+    study.observe(batch[::-1], key="Monday")
+    with pytest.raises(sl.InputError, match="added before with other rows"):
+        study.observe(batch[1:], key="Monday")
+    with pytest.raises(sl.InputError, match="exactly these rows was added before"):
+        study.observe(batch)
+    study.observe([])
+    assert study.answer().evaluations == 30
+    study.observe(batch, key="Tuesday")
+    assert study.answer().evaluations == 60
+
+
+@pytest.mark.parametrize(
+    ("options", "last", "message"),
+    [
+        ({}, ("A", None), "Row 3 .* Did you mean 'a'"),
+        ({}, ("a", {"right": 2, "cost": 0}), "Row 3 .* outside its range"),
+        ({}, "a", "Row 3 .* not a candidate and its result"),
+        ({"metrics": METRICS | {"right": sl.SubGaussian(1)}}, ("a", None), "Row 3 .* no worst value"),
+        ({"items": [1, 2]}, ("a", None), "shared items cannot observe"),
+    ],
+)
+def test_a_bad_batch_is_refused_whole(options, last, message):
+    study = new_study(**options)
+    with pytest.raises(sl.InputError, match=message):
+        study.observe([*rows("a", 1, 1), last])
+    assert study.version == 0
