@@ -81,7 +81,9 @@ def test_a_bad_snapshot_is_rebuilt_from_the_log(database, harm, folds, monkeypat
     with new_study(database, name="this") as study:
         advance(study, 300)
         expected = study.answer().to_dict()
-    other, data = (row.data for row in sql(database, "SELECT * FROM shortlist_records WHERE key = 'snapshot' ORDER BY 1"))
+    other, data = (
+        row.data for row in sql(database, "SELECT * FROM shortlist_records WHERE key = 'snapshot' ORDER BY 1")
+    )
     harmed = {"flipped": data[:-9] + bytes([data[-9] ^ 1]) + data[-8:], "cut": data[:50], "foreign": other}
     if harm == "outdated":
         become_a_later_release(monkeypatch)
@@ -215,7 +217,7 @@ def test_the_migrations_build_the_schema(database):
 
 
 def test_a_users_own_region_is_refused_before_anything_is_stored(path):
-    region = sl.CustomRegion(["cost"], depth=lambda point: 1 - point["cost"])
+    region = sl.CustomRegion("anything", ["cost"], lambda means: 0.0, lambda means: 1.0)
     with pytest.raises(sl.InputError, match="cannot be stored"):
         new_study(path, question=sl.Best("right", subject_to=[region]))
     assert not path.exists()

@@ -15,7 +15,7 @@ class ResultReader:
 
     def __init__(self, metrics: Mapping[str, Metric]) -> None:
         self._metrics = metrics
-        self._ranges = [
+        self.ranges = [
             (name, kind.low, kind.high) if isinstance(kind, Bounded) else (name, -MAX_MAGNITUDE, MAX_MAGNITUDE)
             for name, kind in metrics.items()
         ]
@@ -24,7 +24,7 @@ class ResultReader:
         if type(result) is not dict and not isinstance(result, Mapping):
             result = self._named(result, candidate)
         values = []
-        for name, low, high in self._ranges:
+        for name, low, high in self.ranges:
             value = result.get(name)
             if type(value) not in (float, int) or not low <= value <= high:
                 value = self._unusual(result, name, candidate)

@@ -1,12 +1,14 @@
 """All that differs between SQLite and PostgreSQL."""
 
+import os
 import sqlite3
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, ColumnElement, Double, Engine, NullPool, create_engine, literal_column
+from sqlalchemy.exc import ArgumentError
 
-from shortlist.errors import InputError
+from shortlist.errors import InputError, StorageError
 from shortlist.storage.address import Address
 
 # How long to wait for another writer, and for a server that has gone away.
@@ -30,14 +32,25 @@ class SQLite:
                 raise InputError(f"There is no store at {shown}.")
             if not path.parent.is_dir():
                 raise InputError(f"{shown} cannot be created: the folder {path.parent} does not exist.")
+            if path.exists() and (not path.is_file() or path.stat().st_size == 1):  # SQLite would overwrite one byte.
+                raise not_a_database(shown)
         except OSError as error:
             raise InputError(f"{shown} cannot be opened: {error.strerror}.") from None
+        self._path = path.resolve()
+        places = [self._path.parent, *filter(Path.exists, [self._path])]
+        self.is_locked_out = not all(os.access(place, os.W_OK) for place in places)
+        if self.is_locked_out and not read_only:
+            raise StorageError(f"The store {shown} cannot be written: the file or its folder is read-only.")
         self._uri = f"{path.as_uri()}?mode={'ro' if read_only else 'rwc' if create else 'rw'}"
         self.engine = _engine("sqlite://", creator=self._connect)
 
     def _connect(self) -> sqlite3.Connection:
+        uri = self._uri
+        if self.is_locked_out and not Path(f"{self._path}-wal").exists():
+            # Nobody has it open. SQLite would fail to make its side files, or make ones that no writer can use.
+            uri += "&immutable=1"
         # The long wait for a lock is made of short ones, since SQLite's own is deaf to Ctrl-C.
-        connection = sqlite3.connect(self._uri, uri=True, timeout=0.25, check_same_thread=False)
+        connection = sqlite3.connect(uri, uri=True, timeout=0.25, check_same_thread=False)
         try:
             connection.execute("PRAGMA synchronous = FULL")
             connection.execute("PRAGMA fullfsync = ON")
@@ -58,7 +71,6 @@ class SQLite:
             sqlite3.SQLITE_IOERR: "the disk is full or failing",
             sqlite3.SQLITE_READONLY: "the file or its folder is read-only",
             sqlite3.SQLITE_CANTOPEN: "the file or its folder is read-only or out of reach",
-            sqlite3.SQLITE_NOTADB: "it is not a database",
             sqlite3.SQLITE_CORRUPT: "the file is damaged",
         }.get(_code(error))
 
@@ -72,6 +84,7 @@ class PostgreSQL:
         "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"
     )
     prepare = None
+    is_locked_out = False
     begin_creating = f"{begin_writing}; SELECT pg_advisory_xact_lock({int.from_bytes(b'shortls')})"
     # The server's clock, so that machines need not agree on the time.
     clock: ColumnElement[float] = literal_column("date_part('epoch', clock_timestamp())", Double)
@@ -80,6 +93,8 @@ class PostgreSQL:
         patience = {"connect_timeout": "10", "keepalives_idle": "30", "tcp_user_timeout": "60000"}
         try:
             self.engine = _engine(url.set(query=patience | dict(url.query)))
+        except ArgumentError:
+            raise InputError("The storage URL has a host or port that cannot be read.") from None
         except ImportError:
             raise InputError("PostgreSQL needs the extra `postgres`: pip install 'psycopg[binary]'.") from None
 
@@ -95,6 +110,10 @@ class PostgreSQL:
     def cause(self, error: Any) -> str | None:
         causes = {"53100": "the server's disk is full", "25006": "the database is read-only"}
         return causes.get(getattr(error, "sqlstate", ""))
+
+
+def not_a_database(shown: str) -> InputError:
+    return InputError(f"{shown} is not a database, so it cannot be a store. It was left untouched.")
 
 
 def backend_for(address: Address, read_only: bool, create: bool) -> SQLite | PostgreSQL:

@@ -1,6 +1,8 @@
 """One connection to a store: its transactions, its format, and its failures in plain words."""
 
+import atexit
 import os
+import sqlite3
 import threading
 import time
 import weakref
@@ -47,6 +49,8 @@ class Database:
         started, pause = time.monotonic(), 0.002
         while True:
             try:
+                if self.backend.is_locked_out:
+                    self.close()  # It may take the file to be frozen, and a writer may have come since.
                 self._in_transaction = True
                 if self._connection is None:
                     self._connection = self.backend.engine.connect()
@@ -126,6 +130,8 @@ class Database:
             raise self._failure(error) from None
 
     def _failure(self, error: DBAPIError) -> Exception:
+        if getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
+            return backends.not_a_database(self.address.shown)
         detail = self.address.scrub(" ".join(str(error.orig).split("\n")[0].split()))
         cause = self.backend.cause(error.orig) or detail.rstrip(".")
         if self.backend.is_busy(error.orig):
@@ -163,7 +169,7 @@ class Database:
 
 
 def _close_idle_connections() -> None:
-    """A connection must not cross a fork: SQLite would trust locks that the child does not hold."""
+    """At exit, this gathers an SQLite store into its one file. Across a fork, SQLite would trust locks not held."""
     for database in list(_DATABASES):
         if database.lock.acquire(timeout=1):
             if not database._in_transaction:
@@ -171,5 +177,6 @@ def _close_idle_connections() -> None:
             database.lock.release()
 
 
+atexit.register(_close_idle_connections)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_close_idle_connections)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, func, select
 
 from shortlist.errors import InputError, StorageError, suggest
 from shortlist.storage.database import Database
@@ -20,7 +20,9 @@ _RANGE = (
     .where(_OF_STUDY, events.c.number > bindparam("after"), events.c.number <= bindparam("until"))
     .order_by(events.c.number)
 )
-_OF_TICKET = select(*_FIELDS).where(_OF_STUDY, events.c.ticket == bindparam("wanted")).order_by(events.c.number.desc())
+# Ordering by number instead would tempt SQLite to walk the whole log backwards.
+_OF_TICKET = select(events.c.number).where(_OF_STUDY, events.c.ticket == bindparam("wanted")).subquery()
+_LATEST = select(*_FIELDS).where(_OF_STUDY, events.c.number == select(func.max(_OF_TICKET.c.number)).scalar_subquery())
 _THE_RECORD = (records.c.study == bindparam("key_study"), records.c.key == bindparam("wanted"))
 _GET = select(records.c.data).where(*_THE_RECORD)
 _DROP = records.delete().where(*_THE_RECORD)
@@ -99,7 +101,7 @@ class Log:
 
     def latest(self, ticket: int) -> tuple:
         """The last event of a ticket that has been issued."""
-        rows = self.database.fetch(_OF_TICKET.limit(1), self._key | {"wanted": ticket})
+        rows = self.database.fetch(_LATEST, self._key | {"wanted": ticket})
         if not rows:
             raise self.damaged(f"ticket {ticket} is missing from its log")
         return self._decoded(rows[0])

@@ -133,7 +133,9 @@ class Desk:
         with self._journal.writing:
             number, slot = self._find(ticket)
             if isinstance(slot, Slot):
-                self._journal.record_all([Event(LOST, number, slot.candidate, None, _plain(cause), slot.draw, self._journal.now())])
+                self._journal.record_all(
+                    [Event(LOST, number, slot.candidate, None, _plain(cause), slot.draw, self._journal.now())]
+                )
 
     def renew(self, tickets: Iterable[Ticket | int], lease: float | None = None) -> None:
         """Starts the leases of these tickets afresh. Those that are no longer open are left as they are."""
@@ -181,7 +183,9 @@ class Desk:
         journal = self._journal
         ledger, policy, now = journal.ledger, journal.settings.policy, journal.now()
         if lapsed := ledger.lapsed(now):
-            self._journal.record_all(policy.event(number, ledger.open[number], "its lease ran out", now) for number in lapsed)
+            self._journal.record_all(
+                policy.event(number, ledger.open[number], "its lease ran out", now) for number in lapsed
+            )
 
     def _unblock(self) -> None:
         """Hands lost tickets that block the study to the policy, in case it can settle them."""

@@ -2,15 +2,18 @@
 
 import hashlib
 import json
+import math
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from operator import index
 from typing import Any
 
 from shortlist.answer.answer import Source
 from shortlist.engine.method import Findings
 from shortlist.errors import InputError, ShortlistError, StorageError
 from shortlist.question.problem import Problem
+from shortlist.question.results import ResultReader
 from shortlist.question.spec import describe_question
 from shortlist.storage.address import Storage
 from shortlist.storage.database import Database
@@ -232,14 +235,21 @@ class StoredJournal(Journal):
         self.ended_earlier = self._ending is not None
 
     def _saved_events(self, after: int) -> Iterator[Event]:
-        candidates, metrics = len(self.problem.candidates), len(self.problem.metrics)
+        """Checked, because compiled code checks no bounds."""
+        candidates, draws = len(self.problem.candidates), len(self.order) or math.inf
+        ranges = ResultReader(self.problem.metrics).ranges
         for number, row in enumerate(self._log.read(after, self._head.length), after + 1):
-            event = Event._make(row)
-            # Compiled code checks no bounds.
-            fits = type(event.candidate) is int and 0 <= event.candidate < candidates and event.kind in KINDS
-            if not fits or (event.values is not None and len(event.values) != metrics):
+            kind, _, candidate, values, _, draw, _, _ = row
+            try:
+                fits = kind in KINDS and 0 <= index(candidate) < candidates and 0 <= index(draw) < draws
+                if values is not None:
+                    for value, (_, low, high) in zip(values, ranges, strict=True):
+                        fits = fits and low <= value <= high
+            except (TypeError, ValueError):
+                fits = False
+            if not fits:
                 raise self._log.damaged(f"event {number:,} of its log does not fit its definition")
-            yield event
+            yield Event._make(row)
 
     def _fold(self, ledger: Ledger, after: int) -> None:
         for event in self._saved_events(after):
