@@ -3,6 +3,7 @@
 A method's module has `start(problem)`, `findings(problem, state)` and `progress(problem, state)`, and
 registers `choose` and `notice` for its state. The state is a NamedTuple of arrays (or of such NamedTuples)
 with a field `tally`. Only `notice` changes it, so replaying a study's log rebuilds it exactly.
+A method that takes observed batches must prove from the tally alone: see `Engine.fold_batch`.
 """
 
 from dataclasses import dataclass

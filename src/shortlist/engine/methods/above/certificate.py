@@ -60,13 +60,18 @@ def _need(state: AboveState, candidate: int) -> int:
 
 
 @inner
+def revise_need(state: AboveState, candidate: int) -> int:
+    need = _need(state, candidate)
+    set_need(state.rule, state.pool.places[candidate], need)
+    return need
+
+
+@inner
 def admit_hits(state: AboveState, candidate: int) -> None:
     """Runs the step-up rule, now that the evidence for a candidate that is no hit has changed."""
-    head, need = state.head[0], _need(state, candidate)
-    set_need(state.rule, state.pool.places[candidate], need)
-    if need == NEVER:
+    if revise_need(state, candidate) == NEVER:
         return
-    size = largest_size(state.rule)
+    head, size = state.head[0], largest_size(state.rule)
     while can_admit(state.rule, size):
         place = admit_next(state.rule)
         row, hit = state.rows[place], state.pool.order[place]

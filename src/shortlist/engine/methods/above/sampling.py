@@ -15,7 +15,7 @@ from shortlist.engine.estimates import (
 )
 from shortlist.engine.jit import inner
 from shortlist.engine.method import DONE, WAIT, choose, notice
-from shortlist.engine.methods.above.certificate import admit_hits, hit_needed, try_ruling_out
+from shortlist.engine.methods.above.certificate import admit_hits, hit_needed, revise_need, try_ruling_out
 from shortlist.engine.methods.above.state import HIT, UNSETTLED, AboveState, hit_claim, is_at_stake, is_done
 from shortlist.engine.pool import (
     can_open,
@@ -28,7 +28,7 @@ from shortlist.engine.pool import (
     take_refresh,
 )
 from shortlist.engine.ranking import key_of, leader, leading_key, set_key
-from shortlist.engine.tally import FOLDED, ISSUED, SEEN, STARTED, SURE
+from shortlist.engine.tally import FOLDED, ISSUED, REVISED, SEEN, STARTED, SURE
 
 
 @inner
@@ -89,6 +89,8 @@ def _notice(state: AboveState, events: int, candidate: int, position: int) -> No
     row = state.rows[state.pool.places[candidate]]
     if events & ISSUED:
         count_ticket(state.pool, state.tally, candidate)
+    if events == REVISED and row["fate"] != HIT:
+        revise_need(state, candidate)  # No hit may rest on evidence from before the batch.
     if events & FOLDED and row["fate"] != HIT:
         admit_hits(state, candidate)
         if row["fate"] == UNSETTLED:
