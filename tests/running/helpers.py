@@ -43,6 +43,10 @@ class Picky(Exception):
         super().__init__(f"status {status}")
 
 
+def unreadable(ticket):
+    return {"score": 1, "detail": Picky(status=200)}
+
+
 def picky_at_five(ticket):
     if ticket.id == 5:
         raise Picky(status=429)

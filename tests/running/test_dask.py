@@ -1,28 +1,31 @@
 """A real cluster of processes on this machine."""
 
 import json
+import threading
 from collections import Counter
 from functools import partial
 
 import pytest
 
 import shortlist as sl
-from tests.running.helpers import counts, die_at_five, flip, make_study, meet
+from tests.running.helpers import counts, die_at_five, flip, make_study, meet, tie, unreadable, wait_until
 
 distributed = pytest.importorskip("distributed")
 
 
 @pytest.fixture(scope="module")
 def cluster():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=2, **options) as cluster:
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=2, scheduler_kwargs={"dashboard": False}, **options
+    ) as cluster:
         yield cluster
 
 
 @pytest.fixture
 def client(cluster):
     with distributed.Client(cluster, set_as_default=False) as client:
-        client.wait_for_workers(2)
+        client.wait_for_workers(2, timeout=120)
         yield client
 
 
@@ -52,6 +55,23 @@ def test_a_killed_worker_is_a_failure_and_never_a_silent_retry(client, tmp_path,
     failed = study.answer().to_dict()["failed"]
     assert failed >= 1 and told + failed == study.started and still_open == 0
     assert lost == (0 if on_error == "retry" else failed)
+
+
+def test_a_result_that_cannot_be_fetched_is_a_failure(client):
+    study = make_study()
+    with pytest.raises(sl.EvaluationError):
+        study.run(unreadable, 1, executor=client)
+    assert counts(study) == (0, 1, 0)
+
+
+def test_a_closed_client_stops_the_run(client):
+    study = make_study(on_error="continue")
+    closer = threading.Thread(target=lambda: (wait_until(lambda: study.started > 10), client.close()))
+    closer.start()
+    with pytest.raises(sl.EvaluationError, match="take no more work"):
+        study.run(tie, 100_000, executor=client)
+    closer.join()
+    assert counts(study)[2] == 0
 
 
 @pytest.mark.parametrize("evaluator", ['function = "judge.py:judge"', 'command = ["{python}", "-c", "print(0.5)"]'])

@@ -115,6 +115,8 @@ def _syntax_hint(text: str, message: str) -> str:
     for pattern, hint in (
         (r"\x00", "Save the file with the encoding UTF-8."),
         (r"\\", "Write paths with / or in 'single quotes'."),
+        (r"^\s*```", "Remove the Markdown fence."),
+        (r"[\xa0\u2000-\u200b\u202f\u3000]", "Retype the spaces on that line: one is not a plain space."),
         (r"[“”‘’]", "Use straight quotes."),
         (r"=\s*-?\d+,\d", "Write numbers as 0.95 or 20_000, with no comma."),
     ):

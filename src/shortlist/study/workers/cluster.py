@@ -6,7 +6,6 @@ first leaves a mark on the scheduler, and one that finds its own mark there fail
 
 import time
 import uuid
-from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
 
@@ -26,7 +25,7 @@ class Cluster(Pool):
         if client.asynchronous or client.status != "running":
             raise InputError("The Dask client must be connected, and not made with asynchronous=True.")
         check_portable(evaluate, dumps)
-        super().__init__(evaluate, count or 1, client.get_executor(pure=False, retries=0))
+        super().__init__(evaluate, count or 1, client)
         self._client = client
         self._marks = f"shortlist-{uuid.uuid4().hex}"
         self._next_count = float("inf") if count else 0.0
@@ -44,8 +43,9 @@ class Cluster(Pool):
             with suppress(OSError):
                 self._client.set_metadata([self._marks], {})
 
-    def _submit(self, ticket: Ticket) -> Future:
-        return self._executor.submit(_Once(self.evaluate, ticket, self._marks))
+    def _submit(self, ticket: Ticket) -> Any:
+        # Dask's own futures: those of `client.get_executor()` never end if fetching the result raises.
+        return self._client.submit(_Once(self.evaluate, ticket, self._marks), pure=False, retries=0)
 
 
 class _Once:

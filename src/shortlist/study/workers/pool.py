@@ -5,7 +5,7 @@ import pickle
 import signal
 import threading
 from collections.abc import Callable
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,7 @@ from shortlist.study.workers.task import Evaluate, attempt, attempt_elsewhere, d
 
 
 class Pool(Workers):
-    def __init__(self, evaluate: Evaluate, count: int | None, executor: Executor) -> None:
+    def __init__(self, evaluate: Evaluate, count: int | None, executor: Any) -> None:
         super().__init__(evaluate, count or getattr(executor, "_max_workers", None) or os.cpu_count() or 1)
         if isinstance(executor, ProcessPoolExecutor):
             check_portable(evaluate, pickle.dumps)
