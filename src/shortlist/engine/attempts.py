@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from shortlist.engine.claims import NOBODY, Claim, evidence, evidence_is_cheap, is_spent, outlook
+from shortlist.engine.claims import NOBODY, Claim, evidence, evidence_is_cheap, has_items_left, is_spent, outlook
 from shortlist.engine.jit import inner
 from shortlist.engine.tally import PLANNED, SURE, Tally, is_settled
 
@@ -45,3 +45,10 @@ def urgency(tally: Tally, claim: Claim, progress: float) -> float:
     if claim.other != NOBODY and n > 0:
         n *= tally.issued[claim.other] / (n + tally.issued[claim.other])
     return (1 - math.sqrt(progress)) / math.sqrt(n) if n > 0 else 2.0
+
+
+@inner
+def is_lone_ticket(tally: Tally, candidate: int) -> bool:
+    """Whether a new ticket is the only one open, and one of so many that the queue need not hear of it yet."""
+    is_lone = tally.head[0]["issued"] == tally.head[0]["heard"] + 1
+    return is_lone and tally.issued[candidate] > 16 and has_items_left(tally, candidate)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shortlist.engine.claims import Claim, about_one, outlook
 from shortlist.engine.evidence.bets import Sample, ceiling
 from shortlist.engine.jit import inner, record_type
 from shortlist.engine.pool import Pool
@@ -17,9 +18,11 @@ from shortlist.question.problem import Problem
 
 # The pool counts as this many results in a candidate's dispersion.
 _DISPERSION_PRIOR = 8.0
+# For open tickets the pool's mean counts as this many more: a round cannot be stopped once luck runs out.
+_ROUND_PRIOR = 2.0
 _LEAST_DISPERSION = 1e-12
 
-# What is usual in the pool, for one column.
+# What is usual in the pool, for one column, and how many results that is worth beside a candidate's own.
 NORM = record_type(mean="f8", dispersion="f8", prior="f8")
 
 
@@ -30,9 +33,9 @@ class Estimate(NamedTuple):
     has_range: bool
 
 
-def new_norms(problem: Problem, prior: float) -> np.ndarray:
+def new_norms(problem: Problem) -> np.ndarray:
     """A NORM for the objective and each limit."""
-    return np.array([(0.5, 1.0, prior)] * (1 + len(problem.requirements)), NORM)
+    return np.array([(0.5, 1.0, 1.0)] * (1 + len(problem.requirements)), NORM)
 
 
 @inner
@@ -59,20 +62,26 @@ def _spread(tally: Tally, candidate: int, column: int) -> tuple[float, float]:
 
 
 @inner
-def learn_norms(norms: np.ndarray, tally: Tally, pool: Pool) -> None:
+def learn_norms(norms: np.ndarray, tally: Tally, pool: Pool, pull: float) -> None:
+    """The prior is worth about `pull` successes, so it counts for more where they are rare."""
+    # No candidate counts for much more than the average one, or the leaders' many results would set the norm.
+    most_weight = 1 + 2 * tally.head[0]["heard"] / max(pool.head[0]["opened"], 1)
     for column in range(len(norms)):
-        told, means, spread, most = 0, 0.0, 0.0, 0.0
+        norm, weights, total, spread, most = norms[column], 0.0, 0.0, 0.0, 0.0
         for place in range(pool.head[0]["reach"]):
             cell = tally.moments[pool.order[place], SEEN, column]
             if cell["n"]:
-                own, own_most = _spread(tally, pool.order[place], column)
-                # Each candidate counts about once, or the leaders' many results would set the norm.
-                told, means = told + 1, means + in_units(tally, column, cell["mean"])
-                spread, most = spread + own / cell["n"], most + own_most / cell["n"]
-        if told:
-            norms[column]["mean"] = means / told
+                weight, (own, own_most) = min(cell["n"], most_weight), _spread(tally, pool.order[place], column)
+                weights, total = weights + weight, total + weight * in_units(tally, column, cell["mean"])
+                spread, most = spread + own * weight / cell["n"], most + own_most * weight / cell["n"]
         if most > 0:
-            norms[column]["dispersion"] = min(max(spread / most, _LEAST_DISPERSION), 1.0)
+            norm["dispersion"] = min(max(spread / most, _LEAST_DISPERSION), 1.0)
+        if tally.columns[column]["sigma"] > 0:
+            norm["mean"], variance = total / max(weights, 1.0), 0.25
+        else:
+            norm["mean"] = (total + norm["dispersion"] / 2) / (weights + norm["dispersion"])
+            variance = max(norm["mean"] * (1 - norm["mean"]), _LEAST_DISPERSION)
+        norm["prior"] = pull * norm["dispersion"] / variance
 
 
 @inner
@@ -92,18 +101,34 @@ def estimate(tally: Tally, norms: np.ndarray, candidate: int, column: int) -> Es
 
 
 @inner
+def shrunk(told: Estimate, norm: np.void) -> Estimate:
+    """Drawn towards the pool: among many candidates, a few good results are mostly luck."""
+    n = told.n + norm["prior"]
+    return Estimate(n, told.mean + (norm["mean"] - told.mean) * norm["prior"] / n, told.dispersion, told.has_range)
+
+
+@inner
 def expected(told: Estimate, norm: np.void) -> float:
-    """What the next result is likely to be: a few results are usually luckier than their candidate."""
-    return told.mean + (norm["mean"] - told.mean) * norm["prior"] / (told.n + norm["prior"])
+    """What to count on from an open ticket."""
+    prior = norm["prior"] + _ROUND_PRIOR * told.dispersion
+    return told.mean + (norm["mean"] - told.mean) * prior / (told.n + prior)
 
 
 @inner
 def planned(told: Estimate, norm: np.void, issued: int) -> Estimate:
-    """As if the open tickets came in as expected. That is what spreads a batch."""
-    if issued <= told.n:
-        return told
-    mean = told.mean + (expected(told, norm) - told.mean) * (issued - told.n) / issued
-    return Estimate(float(issued), mean, told.dispersion, told.has_range)
+    """Shrunk, and as if the open tickets came in as expected. That is what spreads a batch."""
+    n, mean, dispersion, has_range = shrunk(told, norm)
+    pending = issued - told.n
+    if pending > 0:
+        mean += (expected(told, norm) - mean) * pending / (n + pending)
+    return Estimate(n + pending, mean, dispersion, has_range)
+
+
+@inner
+def lean(tally: Tally, claim: Claim) -> float:
+    """In standard errors, how far the results told favour a claim. This serves regions, which have no one mean."""
+    against = about_one(claim.candidate, claim.column, -claim.side, claim.level)
+    return math.sqrt(2 * outlook(tally, SEEN, claim)[0]) - math.sqrt(2 * outlook(tally, SEEN, against)[0])
 
 
 @inner

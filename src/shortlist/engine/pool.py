@@ -28,7 +28,6 @@ HEAD = record_type(
     refresh_issued="i8",  # or this many tickets are issued.
     harmonic="f8",
     even="?",  # The method `uniform`: all candidates take turns.
-    k="(12,)f8",
 )
 
 
@@ -46,11 +45,10 @@ def opening_order(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
     return order, places
 
 
-def new_pool(problem: Problem, knobs: list[float]) -> Pool:
+def new_pool(problem: Problem) -> Pool:
     head = np.zeros(1, HEAD)
     head["harmonic"] = np.reciprocal(np.arange(1.0, len(problem.candidates) + 1)).sum()
     head["even"] = problem.method == "uniform"
-    head["k"][0, : len(knobs)] = knobs
     return Pool(head, *opening_order(problem))
 
 
@@ -83,15 +81,15 @@ def newcomer(pool: Pool) -> int:
 
 
 @inner
-def is_behind(pool: Pool, tally: Tally, pace: float) -> bool:
-    """Whether fewer than pace · t^0.8 candidates are open at ticket t."""
-    return pool.head[0]["opened"] < pace * (tally.head[0]["issued"] + 1.0) ** 0.8
+def is_behind(pool: Pool, tally: Tally) -> bool:
+    """Whether fewer than t^0.8 candidates are open at ticket t."""
+    return pool.head[0]["opened"] < (tally.head[0]["issued"] + 1.0) ** 0.8
 
 
 @inner
 def depth(pool: Pool, tally: Tally) -> float:
-    """The log of the tickets for each open candidate. Optimism grows with it."""
-    return math.log(max(tally.head[0]["issued"] / max(pool.head[0]["opened"], 1), 1.0))
+    """The log of the tickets for each open candidate, and at least 1. Optimism grows with it."""
+    return math.log(max(tally.head[0]["issued"] / max(pool.head[0]["opened"], 1), math.e))
 
 
 @inner

@@ -2,6 +2,7 @@
 
 import math
 
+from shortlist.engine.attempts import is_lone_ticket
 from shortlist.engine.claims import outlook
 from shortlist.engine.estimates import (
     estimate,
@@ -9,6 +10,7 @@ from shortlist.engine.estimates import (
     expected,
     in_units,
     is_blocked,
+    lean,
     learn_norms,
     planned,
     reach,
@@ -28,7 +30,15 @@ from shortlist.engine.pool import (
     take_refresh,
 )
 from shortlist.engine.ranking import key_of, leader, leading_key, set_key
+from shortlist.engine.regions.evidence import is_region
 from shortlist.engine.tally import FOLDED, ISSUED, REVISED, SEEN, STARTED, SURE
+
+# The standard errors of optimism, at the start.
+_HOPE = 0.75
+# How strongly estimates are drawn to the pool. It is weak, because hits are unlike the rest.
+_PULL = 0.1
+# About how far the evidence trails its outlook.
+_LAG = 2.0
 
 
 @inner
@@ -40,12 +50,16 @@ def _claim_cost(state: AboveState, candidate: int, column: int, aim: float) -> f
     if so_far > 2 * aim:
         return 0.0
     told, level = estimate(tally, state.norms, candidate, column), in_units(tally, column, claim.level)
-    lacking = max(aim - so_far, 1.0)
-    if issued > told.n:
-        lacking -= (issued - told.n) * evidence_rate(told, expected(told, norm), level)
+    if is_region(tally.shapes, column):
+        likely = so_far / max(told.n, 1.0)
+        rate = max(lean(tally, claim) + state.head[0]["hope"], 0.0) ** 2 / (2 * issued)
+    else:
+        guess = planned(told, norm, issued)
+        likely = evidence_rate(guess, expected(told, norm), level) if issued > told.n else 0.0
+        rate = evidence_rate(guess, reach(guess, state.head[0]["hope"]), level)
+    lacking = max(aim - so_far, 1.0) - (issued - told.n) * likely
     if lacking <= 0:
         return 0.0
-    rate = evidence_rate(told, reach(planned(told, norm, issued), state.head[0]["hope"]), level)
     return lacking / rate if rate > 0 else math.inf
 
 
@@ -56,7 +70,7 @@ def _key(state: AboveState, candidate: int) -> float:
         return -math.inf
     if state.pool.head[0]["even"]:
         return parked_key(tally, candidate)
-    aim, cost = hit_needed(state, candidate, state.head[0]["hits"] + 1) + state.pool.head[0]["k"][5], 0.0
+    aim, cost = hit_needed(state, candidate, state.head[0]["hits"] + 1) + _LAG, 0.0
     for column in range(len(state.norms)):
         if is_at_stake(state, column):
             cost = max(cost, _claim_cost(state, candidate, column, aim))
@@ -74,9 +88,8 @@ def _rank(state: AboveState, candidate: int) -> None:
 @inner
 def _refresh(state: AboveState) -> None:
     pool, tally = state.pool, state.tally
-    k = pool.head[0]["k"]
-    state.head[0]["hope"] = k[1] * max(depth(pool, tally), k[6]) ** k[2]
-    learn_norms(state.norms, tally, pool)
+    state.head[0]["hope"] = _HOPE * math.sqrt(depth(pool, tally))
+    learn_norms(state.norms, tally, pool, _PULL)
     for place in range(pool.head[0]["reach"]):
         if tally.issued[pool.order[place]]:
             _rank(state, pool.order[place])
@@ -89,6 +102,8 @@ def _notice(state: AboveState, events: int, candidate: int, position: int) -> No
     row = state.rows[state.pool.places[candidate]]
     if events & ISSUED:
         count_ticket(state.pool, state.tally, candidate)
+        if is_lone_ticket(state.tally, candidate):
+            return
     if events == REVISED and row["fate"] != HIT:
         revise_need(state, candidate)  # No hit may rest on evidence from before the batch.
     if events & FOLDED and row["fate"] != HIT:
@@ -106,10 +121,9 @@ def _choose(state: AboveState) -> int:
     if is_done(state):
         return DONE
     pool, tally, cost = state.pool, state.tally, -leading_key(state.queue)
-    k = pool.head[0]["k"]
     # A candidate is worth going on with only if it may cost less than hits have cost so far.
     price = (tally.head[0]["issued"] + 1) / (state.head[0]["hits"] + 1)
-    if can_open(pool) and (cost > k[3] * price or is_behind(pool, tally, k[0])):
+    if can_open(pool) and (cost > price or is_behind(pool, tally)):
         return newcomer(pool)
     if cost == math.inf:
         return WAIT

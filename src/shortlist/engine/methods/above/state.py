@@ -15,7 +15,6 @@ from shortlist.engine.tally import ABOVE, OBJECTIVE, Tally, new_tally
 from shortlist.question.problem import Problem
 from shortlist.question.questions import Above
 
-KNOBS = [1.0, 1.0, 0.5, 1.0, 2.0, 2.0, 1.0]
 HEAD = record_type(
     threshold="f8",  # As a score.
     delta="f8",
@@ -60,8 +59,8 @@ def start(problem: Problem) -> AboveState:
     return AboveState(
         new_tally(problem),
         new_limits(problem),
-        new_pool(problem, KNOBS),
-        new_norms(problem, KNOBS[4]),
+        new_pool(problem),
+        new_norms(problem),
         head,
         np.zeros(count, ROW),
         new_step_up(count),

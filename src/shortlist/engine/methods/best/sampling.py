@@ -6,7 +6,7 @@ are candidates, so the cost of a step does not grow with their number.
 
 import math
 
-from shortlist.engine.attempts import SPENT
+from shortlist.engine.attempts import SPENT, is_lone_ticket
 from shortlist.engine.chance import uniform
 from shortlist.engine.claims import NOBODY, has_items_left, is_spent, outlook
 from shortlist.engine.jit import inner
@@ -15,7 +15,7 @@ from shortlist.engine.methods.best.certificate import NO_TASK, review, task_clai
 from shortlist.engine.methods.best.guess import guess_picks
 from shortlist.engine.methods.best.state import BestState
 from shortlist.engine.ranking import leader, leading_key
-from shortlist.engine.tally import ISSUED, PLANNED, SEEN, Tally, is_settled
+from shortlist.engine.tally import ISSUED, PLANNED, SEEN, is_settled
 
 _SIDE_STREAM = -1
 
@@ -55,19 +55,12 @@ def _choose(state: BestState) -> int:
     return candidate if uniform(counts["seed"], _SIDE_STREAM, counts["issued"]) < share else claim.other
 
 
-@inner
-def _is_lone_ticket(tally: Tally, candidate: int) -> bool:
-    """Whether a new ticket is the only one open, and one of so many that the queue need not hear of it yet."""
-    is_lone = tally.head[0]["issued"] == tally.head[0]["heard"] + 1
-    return is_lone and tally.issued[candidate] > 16 and has_items_left(tally, candidate)
-
-
 @notice.register(BestState)
 def _notice(state: BestState, events: int, candidate: int, position: int) -> None:
     head, heard = state.head[0], state.tally.head[0]["heard"]
     if head["done"]:
         return
-    if events == ISSUED and _is_lone_ticket(state.tally, candidate):
+    if events == ISSUED and is_lone_ticket(state.tally, candidate):
         return
     if heard < head["next_guess"]:
         served = leader(state.queue)

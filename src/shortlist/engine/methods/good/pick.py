@@ -6,6 +6,7 @@ import numpy as np
 
 from shortlist.engine import method
 from shortlist.engine.claims import NOBODY, bound
+from shortlist.engine.estimates import estimate
 from shortlist.engine.jit import kernel
 from shortlist.engine.limits import OVER, WITHIN, deciding_limit, looks_within, proven_standing
 from shortlist.engine.method import FINDING, Findings
@@ -34,7 +35,8 @@ def current(state: SearchState) -> int:
     for place in range(state.pool.head[0]["reach"]):
         candidate = state.pool.order[place]
         if state.tally.moments[candidate, SEEN, OBJECTIVE]["n"] and looks_within(state.tally, state.limits, candidate):
-            key = (proven_standing(state.limits, candidate) == WITHIN, merit(state, candidate))
+            told = estimate(state.tally, state.norms, candidate, OBJECTIVE)
+            key = (proven_standing(state.limits, candidate) == WITHIN, merit(state, told))
             if key > rank:
                 chosen, rank = candidate, key
     return chosen

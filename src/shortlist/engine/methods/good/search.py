@@ -5,9 +5,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shortlist.engine.estimates import estimate, in_units, is_blocked, learn_norms, new_norms, planned, reach
+from shortlist.engine.attempts import is_lone_ticket
+from shortlist.engine.estimates import (
+    Estimate,
+    estimate,
+    in_units,
+    is_blocked,
+    lean,
+    learn_norms,
+    new_norms,
+    planned,
+    reach,
+    shrunk,
+)
 from shortlist.engine.jit import inner, record_type
-from shortlist.engine.limits import OPEN, OVER, Limits, looks_within, new_limits, proven_standing, review_limits
+from shortlist.engine.limits import (
+    OPEN,
+    OVER,
+    WITHIN,
+    Limits,
+    limit_claim,
+    looks_within,
+    new_limits,
+    proven_standing,
+    review_limits,
+)
 from shortlist.engine.method import DONE, WAIT, choose, notice
 from shortlist.engine.pool import (
     PARKED,
@@ -24,10 +46,16 @@ from shortlist.engine.pool import (
     weight,
 )
 from shortlist.engine.ranking import key_of, leader, leader_without, leading_key, new_ranking, set_key
+from shortlist.engine.regions.evidence import is_region
 from shortlist.engine.tally import FOLDED, ISSUED, OBJECTIVE, STARTED, Tally, new_tally
 from shortlist.question.problem import Problem
 
-KNOBS = [0.5, 0.75, 0.75, 2.5, 2.0, 16, 1.0]
+# The standard errors of optimism at the start, and of caution in ranking the leaders.
+_HOPE, _CAUTION = 0.8, 2.0
+# How strongly estimates are drawn to the pool.
+_PULL = 0.4
+# One turn in this many is the leader's, which raises its floor.
+_LEADER_TURN = 16
 # While the leader is not proven within the limits, one turn in this many is its own.
 _LIMIT_TURN = 4
 # A candidate that has used up its patience must look this many standard errors inside each open limit.
@@ -58,8 +86,8 @@ def start(problem: Problem, delta: float, tally: Tally | None = None) -> SearchS
     return SearchState(
         tally or new_tally(problem),
         new_limits(problem),
-        new_pool(problem, KNOBS),
-        new_norms(problem, KNOBS[4]),
+        new_pool(problem),
+        new_norms(problem),
         head,
         new_ranking(count),
         new_ranking(count),
@@ -72,9 +100,8 @@ def limit_needed(state: SearchState, candidate: int) -> float:
 
 
 @inner
-def merit(state: SearchState, candidate: int) -> float:
-    told = estimate(state.tally, state.norms, candidate, OBJECTIVE)
-    return reach(told, -state.pool.head[0]["k"][3]) if told.n else -math.inf
+def merit(state: SearchState, told: Estimate) -> float:
+    return reach(shrunk(told, state.norms[OBJECTIVE]), -_CAUTION)
 
 
 @inner
@@ -83,7 +110,12 @@ def _may_keep_limits(state: SearchState, candidate: int) -> bool:
     head, tally, issued = state.head[0], state.tally, state.tally.issued[candidate]
     z = head["hope"] - (head["hope"] + _CLEARLY_WITHIN) * min(issued / head["patience"], 1.0)
     for limit in range(len(state.limits.rules)):
-        if state.limits.sides[candidate, limit]["standing"] == OPEN:
+        if state.limits.sides[candidate, limit]["standing"] != OPEN:
+            continue
+        if is_region(tally.shapes, 1 + limit):
+            if lean(tally, limit_claim(state.limits, candidate, limit, WITHIN)) + z < 0:
+                return False
+        else:
             guess = planned(estimate(tally, state.norms, candidate, 1 + limit), state.norms[1 + limit], issued)
             if reach(guess, z) < in_units(tally, 1 + limit, state.limits.rules[limit]["level"]):
                 return False
@@ -100,7 +132,7 @@ def _rank(state: SearchState, candidate: int) -> None:
             told = estimate(tally, state.norms, candidate, OBJECTIVE)
             hope = reach(planned(told, state.norms[OBJECTIVE], tally.issued[candidate]), state.head[0]["hope"])
             if told.n and looks_within(tally, state.limits, candidate):
-                standing = reach(told, -state.pool.head[0]["k"][3])
+                standing = merit(state, told)
     set_key(state.hopes, state.pool.places[candidate], hope)
     set_key(state.merits, state.pool.places[candidate], standing)
 
@@ -108,10 +140,9 @@ def _rank(state: SearchState, candidate: int) -> None:
 @inner
 def _refresh(state: SearchState) -> None:
     head, pool, tally = state.head[0], state.pool, state.tally
-    k = pool.head[0]["k"]
-    head["hope"] = k[1] * max(depth(pool, tally), k[6]) ** k[2]
+    head["hope"] = _HOPE * depth(pool, tally) ** 0.75
     head["patience"] = 8 + tally.head[0]["issued"] ** 0.75
-    learn_norms(state.norms, tally, pool)
+    learn_norms(state.norms, tally, pool, _PULL)
     for place in range(pool.head[0]["reach"]):
         if tally.issued[pool.order[place]]:
             _rank(state, pool.order[place])
@@ -123,6 +154,8 @@ def _notice(state: SearchState, events: int, candidate: int, position: int) -> N
         return
     if events & ISSUED:
         count_ticket(state.pool, state.tally, candidate)
+        if is_lone_ticket(state.tally, candidate):
+            return
     if events & FOLDED and proven_standing(state.limits, candidate) == OPEN:
         review = review_limits(state.tally, state.limits, candidate, limit_needed(state, candidate))
         state.head[0]["over"] += review.standing == OVER
@@ -145,7 +178,7 @@ def _next_place(state: SearchState) -> int:
         return top
     ahead = leader(state.merits)
     is_open = proven_standing(state.limits, pool.order[ahead]) == OPEN
-    if turn % (_LIMIT_TURN if is_open else int(pool.head[0]["k"][5])) == 0:
+    if turn % (_LIMIT_TURN if is_open else _LEADER_TURN) == 0:
         return ahead
     if top == ahead:
         rival = leader_without(state.hopes, top)
@@ -157,7 +190,7 @@ def _next_place(state: SearchState) -> int:
 @choose.register(SearchState)
 def _choose(state: SearchState) -> int:
     pool, best_hope = state.pool, leading_key(state.hopes)
-    if can_open(pool) and (best_hope < PARKED or is_behind(pool, state.tally, pool.head[0]["k"][0])):
+    if can_open(pool) and (best_hope < PARKED or is_behind(pool, state.tally)):
         return newcomer(pool)
     if best_hope == -math.inf:
         return DONE if state.head[0]["over"] == len(pool.order) else WAIT
