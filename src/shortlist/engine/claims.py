@@ -37,48 +37,59 @@ def about_one(candidate: int, column: int, side: int, level: float) -> Claim:
 
 
 @inner
-def _samples(tally: Tally, view: int, claim: Claim) -> tuple[Sample, Sample, float]:
-    """The claim as: the first sample's mean plus the second's exceeds a span."""
-    candidate, column, side, level, other, ratio = claim
-    first = sample(tally, view, candidate, column, side)
-    span = side * (level - edge(tally, column, side))
-    if other == NOBODY:
-        return first, first, span
-    second = bets.scaled(sample(tally, view, other, column, -side), ratio)
+def _own_sample(tally: Tally, view: int, claim: Claim) -> tuple[Sample, float]:
+    """The claim as: the candidate's sample has a mean above a level."""
+    candidate, column, side, level, _, _ = claim
+    return sample(tally, view, candidate, column, side), side * (level - edge(tally, column, side))
+
+
+@inner
+def _both_samples(tally: Tally, others: Tally, view: int, claim: Claim) -> tuple[Sample, Sample, float]:
+    """The claim as: two samples' means add up to more than a span. The other's results come from `others`."""
+    _, column, side, _, other, ratio = claim
+    first, span = _own_sample(tally, view, claim)
+    second = bets.scaled(sample(others, view, other, column, -side), ratio)
     return first, second, span + side * ratio * edge(tally, column, -side)
 
 
 @inner
-def independent_outlook(tally: Tally, view: int, claim: Claim) -> tuple[float, float]:
-    """A cheap ceiling on the log evidence, and the share of new evaluations that the candidate should get."""
-    if is_region(tally.shapes, claim.column):
-        return measure(tally.shapes, tally, OUTLOOK, view, claim.candidate, claim.column, claim.side), 1.0
-    first, second, span = _samples(tally, view, claim)
-    if claim.other == NOBODY:
-        return bets.ceiling(first, span), 1.0
-    value, share = pairs.pair_ceiling(first, second, span)
-    own, other = tally.issued[claim.candidate], tally.issued[claim.other]
+def pair_outlook(tally: Tally, others: Tally, view: int, claim: Claim) -> tuple[float, float]:
+    value, share = pairs.pair_ceiling(*_both_samples(tally, others, view, claim))
+    own, other = tally.issued[claim.candidate], others.issued[claim.other]
     if own == 0 or other == 0:
         return value, 1.0 if own == 0 else 0.0
     return value, share if share >= 0 else other / (own + other)
 
 
 @inner
+def pair_evidence(tally: Tally, others: Tally, claim: Claim, enough: float) -> float:
+    first, second, span = _both_samples(tally, others, SURE, claim)
+    column = tally.columns[claim.column]
+    return pairs.pair_wealth(first, second, span, column["prior"], column["unit"], enough)
+
+
+@inner
+def independent_outlook(tally: Tally, view: int, claim: Claim) -> tuple[float, float]:
+    """A cheap ceiling on the log evidence, and the share of new evaluations that the candidate should get."""
+    if claim.other != NOBODY:
+        return pair_outlook(tally, tally, view, claim)
+    if is_region(tally.shapes, claim.column):
+        return measure(tally.shapes, tally, OUTLOOK, view, claim.candidate, claim.column, claim.side), 1.0
+    return bets.ceiling(*_own_sample(tally, view, claim)), 1.0
+
+
+@inner
 def lone_evidence(tally: Tally, claim: Claim) -> float:
     if is_region(tally.shapes, claim.column):
         return measure(tally.shapes, tally, EVIDENCE, SURE, claim.candidate, claim.column, claim.side)
-    own, _, span = _samples(tally, SURE, claim)
-    return -math.inf if own.n == 0 and own.sigma > 0 else bets.wealth(own, span)[0]
+    own, level = _own_sample(tally, SURE, claim)
+    return -math.inf if own.n == 0 and own.sigma > 0 else bets.wealth(own, level)[0]
 
 
 @interface
 def evidence(tally: Tally, claim: Claim, enough: float) -> float:
     """The log evidence that proofs use, erring low. It may stop counting once it has `enough`."""
-    if claim.other == NOBODY:
-        return lone_evidence(tally, claim)
-    first, second, span = _samples(tally, SURE, claim)
-    column = tally.columns[claim.column]
-    return pairs.pair_wealth(first, second, span, column["prior"], column["unit"], enough)
+    return lone_evidence(tally, claim) if claim.other == NOBODY else pair_evidence(tally, tally, claim, enough)
 
 
 @inner

@@ -122,6 +122,14 @@ def _add(cell: np.void, events: int, value: float) -> None:
 
 
 @inner
+def add_score(tally: Tally, events: int, candidate: int, column: int, value: float) -> None:
+    if events & HEARD:
+        _add(tally.moments[candidate, SEEN, column], events, value)
+    if events & FOLDED:
+        _add(tally.moments[candidate, SURE, column], events, value)
+
+
+@inner
 def count_in(tally: Tally, events: int, candidate: int, metrics: np.ndarray) -> None:
     head = tally.head[0]
     if events & ISSUED:
@@ -140,10 +148,7 @@ def count_in(tally: Tally, events: int, candidate: int, metrics: np.ndarray) -> 
         if not math.isnan(column["cut"]):
             value = 1.0 if value >= column["cut"] else 0.0
         column["value"] = min(max(value, column["low"]), column["high"])  # Rounding may step outside.
-        if events & HEARD:
-            _add(tally.moments[candidate, SEEN, index], events, column["value"])
-        if events & FOLDED:
-            _add(tally.moments[candidate, SURE, index], events, column["value"])
+        add_score(tally, events, candidate, index, column["value"])
 
 
 @inner

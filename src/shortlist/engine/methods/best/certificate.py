@@ -6,10 +6,11 @@ proven out of a limit, or outscored by every pick.
 
 import math
 
-from shortlist.engine.attempts import SPENT, attempt, urgency
+from shortlist.engine.attempts import SPENT, urgency
 from shortlist.engine.claims import NOBODY, Claim
 from shortlist.engine.jit import inner
 from shortlist.engine.limits import OPEN, WITHIN, likely_standing, limit_claim, review_limits
+from shortlist.engine.methods.best.favourites import attempt_either_way
 from shortlist.engine.methods.best.state import BestState, outscored_claim
 from shortlist.engine.ranking import set_key
 
@@ -28,7 +29,7 @@ def task_claim(state: BestState, candidate: int) -> Claim:
 
 
 @inner
-def _review_pairs(state: BestState, rival: int) -> tuple[int, float, float]:
+def _review_pairs(state: BestState, rival: int, sweep: bool) -> tuple[int, float, float]:
     """The seat whose pick most needs evaluations against the rival, how much, and the least progress of any."""
     head = state.head[0]
     chosen, most, least = -1, -math.inf, math.inf
@@ -41,7 +42,7 @@ def _review_pairs(state: BestState, rival: int) -> tuple[int, float, float]:
         if pair["evidence"] > 0:
             continue
         claim = outscored_claim(rival, pick, head["tolerance"])
-        progress = attempt(state.tally, claim, head["pair_needed"], pair)
+        progress = attempt_either_way(state.favourites, state.tally, claim, seat, head["pair_needed"], pair, sweep)
         if progress < math.inf:
             need = urgency(state.tally, claim, progress)
             least = min(least, progress)
@@ -51,7 +52,7 @@ def _review_pairs(state: BestState, rival: int) -> tuple[int, float, float]:
 
 
 @inner
-def review(state: BestState, candidate: int) -> None:
+def review(state: BestState, candidate: int, sweep: bool) -> None:
     head, row = state.head[0], state.rows[candidate]
     limits = review_limits(state.tally, state.limits, candidate, head["limit_needed"])
     task, need = NO_TASK, -math.inf
@@ -61,7 +62,7 @@ def review(state: BestState, candidate: int) -> None:
         elif limits.standing != WITHIN:
             need = _STALE_URGENCY
     elif limits.standing in (OPEN, WITHIN):
-        seat, need, progress = _review_pairs(state, candidate)
+        seat, need, progress = _review_pairs(state, candidate, sweep)
         row["beaten"] = progress == math.inf
         if seat >= 0:
             task = len(state.limits.rules) + seat

@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from shortlist.engine import method
-from shortlist.engine.claims import NOBODY, evidence
+from shortlist.engine.claims import NOBODY
 from shortlist.engine.intervals import objective_floors
 from shortlist.engine.jit import inner, kernel
 from shortlist.engine.limits import NEAR, OPEN, OVER, WITHIN, deciding_limit, looks_within, proven_standing
 from shortlist.engine.method import FINDING, Findings
+from shortlist.engine.methods.best.favourites import evidence_either_way
 from shortlist.engine.methods.best.state import BestState, outscored_claim
 from shortlist.engine.tally import OBJECTIVE, SEEN
 from shortlist.question.problem import Problem
@@ -69,6 +70,11 @@ def _grade(state: BestState, cases: np.ndarray) -> None:
 
 
 @inner
+def _evidence(state: BestState, rival: int, pick: int, tolerance: float, enough: float) -> float:
+    return evidence_either_way(state.favourites, state.tally, outscored_claim(rival, pick, tolerance), enough)
+
+
+@inner
 def _kept_evidence(state: BestState, rival: int, pick: int) -> float:
     """The evidence with which this pair was proven earlier, or 0."""
     seat = state.rows[pick]["seat"]
@@ -88,7 +94,7 @@ def _least_tolerance(state: BestState, picks: np.ndarray, rivals: np.ndarray) ->
             # Widen until the pair is proven, then halve the gap to the widest that failed.
             failed, enough, trial = least, math.inf, least
             while enough - failed > 1e-3 * failed + 1e-12 * unit:
-                if evidence(state.tally, outscored_claim(rival, pick, trial), needed) >= needed:
+                if _evidence(state, rival, pick, trial, needed) >= needed:
                     enough = trial
                 else:
                     failed = trial
@@ -126,7 +132,7 @@ def _judge(state: BestState, picks: np.ndarray, rows: np.ndarray) -> None:
         elif full and not is_pick:
             hardest, least = NOBODY, math.inf
             for pick in picks:
-                claim_found = evidence(tally, outscored_claim(candidate, pick, head["tolerance"]), math.inf)
+                claim_found = _evidence(state, candidate, pick, head["tolerance"], math.inf)
                 claim_found = max(claim_found, _kept_evidence(state, candidate, pick))
                 if claim_found <= least:
                     hardest, least = pick, claim_found

@@ -5,7 +5,8 @@ import math
 from shortlist.engine.claims import NOBODY, comparable_mean, outlook
 from shortlist.engine.jit import inner
 from shortlist.engine.limits import OPEN, WITHIN, limit_claim, looks_within
-from shortlist.engine.methods.best.state import BestState
+from shortlist.engine.methods.best import favourites
+from shortlist.engine.methods.best.state import BestState, outscored_claim
 from shortlist.engine.tally import OBJECTIVE, SEEN
 
 
@@ -51,6 +52,18 @@ def _seat(state: BestState, seat: int, candidate: int) -> None:
 
 
 @inner
+def _earns_naming(state: BestState, pick: int) -> bool:
+    """Whether a pick that is no favourite yet has a first lead over every rival."""
+    if state.favourites.rows[pick]["bonus"] > 0:
+        return False
+    for rival in range(len(state.rows)):
+        claim = outscored_claim(rival, pick, state.head[0]["tolerance"])
+        if state.rows[rival]["seat"] < 0 and outlook(state.tally, SEEN, claim)[0] < favourites.FIRST_LEAD:
+            return False
+    return True
+
+
+@inner
 def guess_picks(state: BestState) -> None:
     """Seats the best of those that look within the limits. A pick keeps its seat, and with it its proofs."""
     for candidate in range(len(state.rows)):
@@ -67,3 +80,6 @@ def guess_picks(state: BestState) -> None:
         if (holder == NOBODY or not row["beaten"]) and looks_within(state.tally, state.limits, candidate):
             _seat(state, weakest, candidate)
             weakest = _weakest_seat(state)
+    for pick in state.picks:
+        if state.favourites.head[0]["next_bonus"] > 0 and _earns_naming(state, pick):
+            favourites.name(state.favourites, state.tally, pick)

@@ -12,6 +12,7 @@ from shortlist.engine.claims import NOBODY, has_items_left, is_spent, outlook
 from shortlist.engine.jit import inner
 from shortlist.engine.method import DONE, WAIT, choose, notice
 from shortlist.engine.methods.best.certificate import NO_TASK, review, task_claim
+from shortlist.engine.methods.best.favourites import count_later, outlook_ahead
 from shortlist.engine.methods.best.guess import guess_picks
 from shortlist.engine.methods.best.state import BestState
 from shortlist.engine.ranking import leader, leading_key
@@ -51,7 +52,8 @@ def _choose(state: BestState) -> int:
         return WAIT
     if claim.other == NOBODY:
         return candidate
-    share = outlook(tally, PLANNED, claim)[1]
+    seat = state.rows[candidate]["task"] - len(state.limits.rules)
+    share = outlook_ahead(state.favourites, tally, PLANNED, claim, seat)[1]
     return candidate if uniform(counts["seed"], _SIDE_STREAM, counts["issued"]) < share else claim.other
 
 
@@ -60,18 +62,19 @@ def _notice(state: BestState, events: int, candidate: int, position: int) -> Non
     head, heard = state.head[0], state.tally.head[0]["heard"]
     if head["done"]:
         return
+    count_later(state.favourites, state.tally, events, candidate, position)
     if events == ISSUED and is_lone_ticket(state.tally, candidate):
         return
+    swept = False
     if heard < head["next_guess"]:
         served = leader(state.queue)
-        review(state, candidate)
+        review(state, candidate, swept)
         if served != candidate:
-            review(state, served)
-    swept = False
+            review(state, served, swept)
     while heard >= head["next_guess"] or (not swept and _must_look_again(state)):
         swept = True
         head["next_guess"] = heard + max(len(state.rows) // 2, heard // 128, 1)
         guess_picks(state)
         for each in range(len(state.rows)):
-            review(state, each)
+            review(state, each, swept)
     head["done"] = leading_key(state.queue) == -math.inf

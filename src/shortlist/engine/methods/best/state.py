@@ -9,6 +9,8 @@ from shortlist.engine.claims import NOBODY, Claim
 from shortlist.engine.items import tally_for
 from shortlist.engine.jit import inner, record_type
 from shortlist.engine.limits import Limits, new_limits
+from shortlist.engine.methods.best import favourites
+from shortlist.engine.methods.best.favourites import Favourites
 from shortlist.engine.ranking import new_ranking
 from shortlist.engine.tally import BELOW, OBJECTIVE, Tally
 from shortlist.question.problem import Problem
@@ -37,6 +39,7 @@ class BestState(NamedTuple):
     rows: np.ndarray  # [candidate]
     pairs: np.ndarray  # [candidate, seat]
     queue: np.ndarray  # The candidates, ranked by how much their task needs an evaluation.
+    favourites: Favourites
 
 
 def risky_pairs(question: Best, count: int, ties_end: bool) -> int:
@@ -58,22 +61,28 @@ def start(problem: Problem) -> BestState:
     assert isinstance(question, Best)
     count, top, limits = len(problem.candidates), question.top, len(problem.requirements)
     share = problem.delta / 2 if limits and top < count else problem.delta
-    all_pairs = count * (count - 1) / 2
+    all_pairs, named_share = count * (count - 1) / 2, 0.0
+    if not limits and problem.items is None and favourites.are_worthwhile(count, top, question.tolerance):
+        # In an undecided answer a favourite may be said to outscore anyone, which multiplies its pairs too.
+        all_pairs, named_share = (count - top) * (count - 1), favourites.SHARE * share
+    order_share = share - named_share
     head = np.zeros(1, HEAD)
     head["tolerance"] = question.tolerance
     head["limit_needed"] = math.log(max(count * limits, 1) / share)
-    head["pair_needed"] = math.log(max(risky_pairs(question, count, problem.scope == "items"), 1) / share)
-    head["any_pair_needed"] = math.log(max(all_pairs, 1) / share)
+    head["pair_needed"] = math.log(max(risky_pairs(question, count, problem.scope == "items"), 1) / order_share)
+    head["any_pair_needed"] = math.log(max(all_pairs, 1) / order_share)
     head["even"] = problem.method == "uniform"
 
+    tally = tally_for(problem)
     state = BestState(
-        tally=tally_for(problem),
+        tally=tally,
         limits=new_limits(problem),
         head=head,
         picks=np.full(top, NOBODY, np.int64),
         rows=np.zeros(count, ROW),
         pairs=np.zeros((count, top), PAIR),
         queue=new_ranking(count),
+        favourites=favourites.new_favourites(tally, top, head["pair_needed"][0], named_share),
     )
     state.rows["seat"] = -1
     state.pairs["pick"] = NOBODY
