@@ -10,6 +10,7 @@ import shortlist as sl
 from shortlist.engine.engine import Engine
 from shortlist.engine.intervals import intervals
 from shortlist.engine.methods.best.state import risky_pairs
+from shortlist.engine.tally import SURE
 from shortlist.question.problem import Problem
 from shortlist.worlds.simulated import from_means, from_rows
 from shortlist.worlds.truth import false_claims
@@ -28,7 +29,8 @@ def skewed(means):
 # In each, every cheap way to end is wrong by a hair.
 HARD = {
     "hairline gap": (UNIT, {}, from_means([[0.5 + HAIR, 0], [0.5, 0]])),
-    "hairline crowd": (UNIT, {}, from_means([[0.3, 0]] * 11 + [[0.3 + HAIR, 0]])),
+    "hairline gap for a favourite": (UNIT, {}, from_means([[0, 0]] * 6 + [[0.5, 0], [0.5 + HAIR, 0]])),
+    "crowd of would-be favourites": (UNIT, {"tolerance": 0.2}, from_means([[0.4, 0]] * 31 + [[0.6 + HAIR, 0]])),
     "just past the tolerance": (UNIT, {"tolerance": 0.1}, from_means([[0.4, 0]] * 9 + [[0.5 + HAIR, 0]])),
     "top 2": (NORMAL, {"top": 2}, from_means([[HAIR, 0], [9, 0], [0, 0]], 1)),
     "skewed": (UNIT, {}, skewed([0.1 + HAIR, 0.1])),
@@ -60,9 +62,10 @@ def errors(name, broken=False):
     wrong = 0
     for engine, world in engines(*HARD[name]):
         if broken:
-            # Far too little evidence for a limit, and a gambler who starts with 30 times the money.
-            engine.state.head["limit_needed"] = 0.05
-            engine.tally.columns["prior"] *= 30
+            # Far too little evidence, and a gambler who starts with a thousand times the money.
+            engine.state.head["limit_needed"] = -0.5
+            engine.tally.columns["prior"] *= 1000
+            engine.state.head["pair_needed"] = 0.5
         engine.simulate(world, 3000)
         wrong += false_claims(engine.problem, world, engine.findings()) > 0
     return wrong
@@ -73,7 +76,7 @@ def test_wrong_verdicts_are_as_rare_as_promised(name):
     assert errors(name) <= most_errors(TRIALS, DELTA)
 
 
-@pytest.mark.parametrize("name", ["hairline gap", "hairline crowd", "limit barely kept"])
+@pytest.mark.parametrize("name", HARD)
 def test_a_rule_that_asks_too_little_evidence_is_caught(name):
     assert errors(name, broken=True) > most_errors(TRIALS, DELTA)
 
@@ -115,3 +118,39 @@ def test_every_wrong_answer_needs_one_of_the_counted_pairs(count, top, tolerance
                 false = {(pick, rival) for pick in picks for rival in rejected if pick - rival > tolerance}
                 assert not false or false & counted
     assert allowed <= math.comb(count, 2)
+
+
+def test_a_favourite_is_judged_only_on_tickets_issued_after_it_was_named():
+    study = sl.Study(list("abcdefgh"), {"x": UNIT}, sl.Best(maximize="x"), on_error="continue")
+    chance, results, overdue = np.random.default_rng(0), {}, []
+    while not study.done:
+        for ticket in reversed(study.ask_many(9)):
+            results[ticket] = chance.random() * (1 if ticket.candidate == "c" else 0.8)
+            if ticket.id % 17:
+                study.tell(ticket, results[ticket])
+            else:
+                study.fail(ticket)
+                overdue.append(ticket)
+        if study.started == 9 * 90:
+            study.tell_many((ticket, results[ticket]) for ticket in overdue)
+            break
+    favourites = study.answer()._source.state.favourites
+    every = [value for ticket, value in results.items() if ticket.candidate == "c"]
+    counted = [
+        value
+        for ticket, value in results.items()
+        if ticket.candidate == "c" and ticket.id > favourites.rows["since"][2]
+    ]
+    cell = favourites.later.moments[2, SURE, 0]
+    assert 0 < len(counted) < len(every)
+    assert (cell["n"], cell["lost"], cell["mean"]) == (len(counted), 0, pytest.approx(np.mean(counted)))
+
+
+@pytest.mark.parametrize(("count", "top"), [(7, 1), (100, 1), (50, 4)])
+def test_the_shares_of_the_error_add_up_to_at_most_the_whole(count, top):
+    problem = Problem([str(index) for index in range(count)], {"x": UNIT}, sl.Best(maximize="x", top=top), 1 - DELTA)
+    state = Engine(problem).state
+    named, plain = state.favourites.head[0], math.exp(-state.head["pair_needed"][0])
+    bonuses = np.arange(named["next_bonus"], 0, -named["bonus_step"])
+    assert len(bonuses) >= top
+    assert top * (count - top) * plain + top * plain * np.exp(bonuses).sum() <= DELTA

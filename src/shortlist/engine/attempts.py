@@ -1,6 +1,7 @@
 """Working towards the proof of one claim: when to try it, and how much it needs evaluations."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ SPENT = -1e9
 
 
 @inner
-def attempt(tally: Tally, claim: Claim, needed: float, note: np.void) -> float:
+def attempt(tally: Any, claim: Claim, needed: float, note: np.void) -> float:
     """Tries to prove a claim. Returns infinity if it is proven, and else how far along it is, from 0 to about 1.
 
     The full evidence is costly, so it is tried only once its ceiling reaches `note["retry"]`. That field

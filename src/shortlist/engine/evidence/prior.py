@@ -15,7 +15,7 @@ ODDS = 2.0**POWERS
 
 def _sizes(tolerance: float) -> np.ndarray:
     """The spread of one bet: level over the usual gaps, with heavy tails so that no gap is left without money."""
-    low, high, useful = -3.5, 1.5, 1.0
+    low, high, useful = -3.5, 1.5, np.ones(len(POWERS))
     if tolerance > 0:
         # No gap much under the tolerance has to be proven, so smaller bets are of no use.
         smallest = min(np.log2(tolerance), 0.0) + 1

@@ -30,4 +30,4 @@ def _on_stack(typing_context: Any) -> Any:
 
 @overload(scratch, inline="always")
 def _compiled_scratch() -> Any:
-    return lambda: _on_stack()
+    return lambda: _on_stack()  # type: ignore[call-arg]
