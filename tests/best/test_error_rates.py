@@ -34,12 +34,12 @@ HARD = {
     "just past the tolerance": (UNIT, {"tolerance": 0.1}, from_means([[0.4, 0]] * 9 + [[0.5 + HAIR, 0]])),
     "top 2": (NORMAL, {"top": 2}, from_means([[HAIR, 0], [9, 0], [0, 0]], 1)),
     "skewed": (UNIT, {}, skewed([0.1 + HAIR, 0.1])),
-    "limit barely broken": (UNIT, {"subject_to": LIMIT}, from_means([[0.9, 0.3 + HAIR]] * 3 + [[0.1, 0]])),
+    "limit barely broken": (UNIT, {"subject_to": LIMIT}, from_means([[0.9, 0.3 + HAIR]] * 8 + [[0.1, 0]])),
     "limit barely kept": (UNIT, {"subject_to": LIMIT}, from_means([[0.9, 0.3 - HAIR], [0.1, 0]])),
     "barely clear of the margin": (
         UNIT,
-        {"subject_to": LIMIT, "margin": {LIMIT[0]: 0.05}},
-        from_means([[0.9, 0.25 - HAIR], [0.1, 0]]),
+        {"subject_to": LIMIT, "margin": {LIMIT[0]: 0.005}},
+        from_means([[0.9, 0.295 - HAIR]] * 4),
     ),
     "over a limit and barely better": (
         UNIT,
@@ -63,7 +63,7 @@ def errors(name, broken=False):
     for engine, world in engines(*HARD[name]):
         if broken:
             # Far too little evidence, and a gambler who starts with a thousand times the money.
-            engine.state.head["limit_needed"] = -0.5
+            engine.state.head["limit_needed"] = 0.05
             engine.tally.columns["prior"] *= 1000
             engine.state.head["pair_needed"] = 0.5
         engine.simulate(world, 3000)
@@ -121,17 +121,17 @@ def test_every_wrong_answer_needs_one_of_the_counted_pairs(count, top, tolerance
 
 
 def test_a_favourite_is_judged_only_on_tickets_issued_after_it_was_named():
-    study = sl.Study(list("abcdefgh"), {"x": UNIT}, sl.Best(maximize="x"), on_error="continue")
+    study = sl.Study(list("abcdefgh"), {"x": UNIT}, sl.Best(maximize="x"), 1 - 1e-15, on_error="continue")
     chance, results, overdue = np.random.default_rng(0), {}, []
     while not study.done:
         for ticket in reversed(study.ask_many(9)):
-            results[ticket] = chance.random() * (1 if ticket.candidate == "c" else 0.8)
+            results[ticket] = chance.random() * (1 if ticket.candidate == "c" else 0.6)
             if ticket.id % 17:
                 study.tell(ticket, results[ticket])
             else:
                 study.fail(ticket)
                 overdue.append(ticket)
-        if study.started == 9 * 90:
+        if study.started == 9 * 40:
             study.tell_many((ticket, results[ticket]) for ticket in overdue)
             break
     favourites = study.answer()._source.state.favourites
