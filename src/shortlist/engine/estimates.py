@@ -13,6 +13,7 @@ from shortlist.engine.claims import Claim, about_one, outlook
 from shortlist.engine.evidence.bets import Sample, ceiling
 from shortlist.engine.jit import inner, record_type
 from shortlist.engine.pool import Pool
+from shortlist.engine.regions.evidence import is_region, standard_depth
 from shortlist.engine.tally import SEEN, Tally
 from shortlist.question.problem import Problem
 
@@ -89,6 +90,8 @@ def estimate(tally: Tally, norms: np.ndarray, candidate: int, column: int) -> Es
     """From the results told. Losses sit at the bottom of a range, as they do in proofs."""
     cell, dispersion = tally.moments[candidate, SEEN, column], norms[column]["dispersion"]
     has_range, heard = tally.columns[column]["sigma"] == 0, float(cell["n"] + cell["lost"])
+    if is_region(tally.shapes, column):
+        return Estimate(heard, in_units(tally, column, 0.0) + standard_depth(tally, candidate, column), 1.0, False)
     mean = in_units(tally, column, cell["mean"]) if cell["n"] else 0.0
     if has_range:
         mean = min(max(mean, 0.0), 1.0)

@@ -56,6 +56,16 @@ def _measure(shapes: Shapes, tally: Tally, what: int, view: int, candidate: int,
 
 
 @inner
+def standard_depth(tally: Tally, candidate: int, column: int) -> float:
+    """The depth in sigmas at which a normal metric's results would say as much as these do. It proves nothing."""
+    n = tally.moments[candidate, SEEN, column]["n"]
+    if n == 0:
+        return 0.0
+    side = ABOVE if measure(tally.shapes, tally, DEPTH, SEEN, candidate, column, ABOVE) > 0 else BELOW
+    return side * min(math.sqrt(2 * measure(tally.shapes, tally, OUTLOOK, SEEN, candidate, column, side) / n), _WIDEST)
+
+
+@inner
 def _face(tally: Tally, node: np.void, what: int, view: int, candidate: int, side: int) -> float:
     column = node["column"]
     if node["settled"]:

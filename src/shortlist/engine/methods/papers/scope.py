@@ -1,4 +1,4 @@
-"""What the methods of the second paper take from a problem, and what they refuse."""
+"""What the papers' methods take from a problem, and what they refuse."""
 
 from shortlist.errors import InputError
 from shortlist.question.problem import Problem

@@ -8,6 +8,7 @@ import numpy as np
 from shortlist.engine.claims import NOBODY
 from shortlist.engine.jit import record_type
 from shortlist.engine.methods.papers.radius import MAX_DELTA
+from shortlist.engine.methods.papers.scope import refuse_if
 from shortlist.engine.methods.papers.top_feasible.balls import ball_test, constraint_and_ball_test
 from shortlist.engine.methods.papers.top_feasible.testf import constraint_test
 from shortlist.engine.ranking import new_ranking
@@ -95,10 +96,8 @@ def _check_covered(problem: Problem) -> None:
             f"{name} needs a confidence of at least {1 - MAX_DELTA:g}, not {problem.confidence:g}: "
             "its confidence bound is proven only there. The default method takes any."
         )
-    if problem.items is not None:
-        raise InputError(f"{name} does not cover shared items. The default method does.")
-    if any(rule.limit.control for rule in problem.requirements):
-        raise InputError(f"{name} does not cover limits relative to a baseline. The default method does.")
+    refuse_if(problem.items is not None, problem, "shared items")
+    refuse_if(any(rule.limit.control for rule in problem.requirements), problem, "limits relative to a baseline")
     regions = [rule.region for rule in problem.requirements if rule.region]
     if regions and VARIANTS[problem.method][1] is not ball_test:
         raise InputError(
