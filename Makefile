@@ -2,10 +2,14 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo reproduce test lint
 
 demo: $(VENV)/installed
 	$(BIN)/shortlist run examples/compressors/study.toml
+
+# DATA is the folder of public data sets that docs/papers.md names. ARGS goes to the script.
+reproduce: $(VENV)/installed-dev
+	$(BIN)/python -m benchmarks.reproduce $(if $(DATA),--data "$(DATA)") $(ARGS)
 
 test: $(VENV)/installed-dev
 	$(BIN)/python -m pytest

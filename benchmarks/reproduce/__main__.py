@@ -16,7 +16,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.reproduce", description=description)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(FILES)}; all by default")
     parser.add_argument("--data", type=Path, help="the folder of public data sets that docs/papers.md names")
-    parser.add_argument("--trials", type=int, help="in place of the papers' 50 and 100")
+    parser.add_argument("--trials", type=int, help="in place of 50 for Table 2, 40 for Figure 1 and 100 for Figure 2")
     parser.add_argument(
         "--only", nargs="*", choices=METHODS, metavar="METHOD", help="run these, and read the others' kept numbers"
     )

@@ -12,7 +12,7 @@ from benchmarks.reproduce.store import Store
 from shortlist import Good
 from shortlist.worlds.trials import over_seeds
 
-TRIALS = 100
+TRIALS = 40  # The paper has 100.
 DELTA = 0.05
 METHODS = {"bucb": "BUCB", "lucb": "LUCB", "default": "Default"}
 HORIZON = 1_000_000

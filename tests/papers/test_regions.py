@@ -208,3 +208,28 @@ def test_distances_to_a_polyhedron_are_true(seed):
     assert max(distance(*test_at_x(~polyhedron), 1, 1), 0) == pytest.approx(true, rel=1e-4)
     far_ball = sl.Ball({"x": 100}, 1)
     assert max(distance(*test_at_x(polyhedron | far_ball), 1, -1), 0) == pytest.approx(true, rel=1e-4)
+
+
+@both_methods
+def test_a_stored_study_with_a_region_resumes(method, tmp_path):
+    region, path = ~DISC | "x + y >= 1.9", tmp_path / "studies.db"
+    first = study_of(region, method, storage=path, name="study")
+    evaluate = evaluator(first.problem, WORLD)
+    for _ in range(3):
+        first.tell_many((ticket, evaluate(ticket)) for ticket in first.ask_many(100))
+    resumed = study_of(str(region), method, storage=path, name="study")
+    assert resumed.answer().to_dict() == first.answer().to_dict()
+    while not resumed.done:
+        resumed.tell_many((ticket, evaluate(ticket)) for ticket in resumed.ask_many(500))
+    assert resumed.answer().picks == ["corner"]
+
+
+def test_a_custom_region_is_refused_before_anything_is_stored(tmp_path):
+    with pytest.raises(sl.InputError, match=r"inside\(own\).* cannot be stored"):
+        study_of(~custom(DISC), storage=tmp_path / "studies.db", name="study")
+    assert not list(tmp_path.iterdir())
+
+
+def test_shared_items_take_regions():
+    answer = finish(study_of(~DISC, items=range(5000)))
+    assert (answer.status, answer.picks) == ("proven", ["corner"])

@@ -125,7 +125,7 @@ def test_limits_may_be_absent_kept_by_the_range_or_broken_by_all(method):
 
 def test_a_quantile_is_a_constraint_like_any_other():
     question = sl.Best(minimize="x", subject_to=["p80(y) <= 1"])
-    study = sl.Study("a b".split(), dict.fromkeys("xy", sl.SubGaussian(1)), question, method="tf-lucb-c")
+    study = sl.Study(["a", "b"], dict.fromkeys("xy", sl.SubGaussian(1)), question, method="tf-lucb-c")
     assert verdicts(finish(study, from_means([(0, 1), (1, -2)], 1))) == {"a": "over_limit", "b": "picked"}
 
 

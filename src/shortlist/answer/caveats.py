@@ -10,7 +10,6 @@ from shortlist.engine.methods.above.state import controls_fdr
 from shortlist.question.metrics import Bounded, SubGaussian
 from shortlist.question.problem import Problem
 from shortlist.question.questions import Above, Good
-from shortlist.question.regions import CustomRegion, Outside
 
 _MISSING_SHOWN = 3
 _STOPS = {
@@ -95,9 +94,7 @@ def metric_assumptions(problem: Problem) -> list[str]:
             lines.append(clipped if metric.clip else f"{name} always lies in {span}.")
         elif isinstance(metric, SubGaussian):
             lines.append(f"The noise in {name} is sub-Gaussian with sigma {metric.sigma:g}.")
-    leaves = [leaf for rule in problem.requirements if rule.region for leaf in rule.region.leaves()]
-    shapes = [leaf.region if isinstance(leaf, Outside) else leaf for leaf in leaves]
-    for name in dict.fromkeys(shape.name for shape in shapes if isinstance(shape, CustomRegion)):
+    for name in dict.fromkeys(region.name for region in problem.custom_regions):
         lines.append(f"The functions of the region {name} never overstate a distance.")
     if problem.independent_metrics:
         lines.append("The metrics of one evaluation are independent of each other.")

@@ -10,6 +10,7 @@ from shortlist.question.limits import Weights, read_objective, write_sum
 from shortlist.question.metrics import Metric
 from shortlist.question.parser import NAME
 from shortlist.question.questions import Above, Best, Question
+from shortlist.question.regions import CustomRegion, Outside
 from shortlist.question.scores import linear_score, requirement
 
 MAX_CANDIDATES = 5_000_000
@@ -78,6 +79,12 @@ class Problem:
     def has_worst_case(self) -> bool:
         """Whether a lost evaluation can be counted as the worst possible one."""
         return not any(score.sigma for score in (self.objective, *(r.score for r in self.requirements)))
+
+    @property
+    def custom_regions(self) -> list[CustomRegion]:
+        leaves = [leaf for rule in self.requirements if rule.region for leaf in rule.region.leaves()]
+        shapes = [leaf.region if isinstance(leaf, Outside) else leaf for leaf in leaves]
+        return [shape for shape in shapes if isinstance(shape, CustomRegion)]
 
     def reseeded(self, seed: int) -> "Problem":
         twin = copy.copy(self)
