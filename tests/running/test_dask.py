@@ -25,6 +25,9 @@ def cluster():
 @pytest.fixture
 def client(cluster):
     with distributed.Client(cluster, set_as_default=False) as client:
+        # Now and then Dask does not restart a killed worker.
+        if len(client.nthreads()) < 2:
+            cluster.scale(len(cluster.workers) + 1)
         client.wait_for_workers(2, timeout=120)
         yield client
 
