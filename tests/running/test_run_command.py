@@ -62,6 +62,29 @@ def test_it_resumes_and_a_fresh_start_keeps_the_old_study(study_file, cli, folde
     assert {each.name: each.started for each in list_studies(folder / "study.db")} == {"study": 50, "study~2": 9}
 
 
+def test_an_edited_candidate_does_not_inherit_results(study_file, cli, folder):
+    for name in ("a.prompt", "b.prompt"):
+        (folder / name).write_text("Be brief.")
+    file = study_file(TIE, top='candidates = "*.prompt"\nbudget = 6')
+    assert cli("run", file)[0] == cli("run", file)[0] == 0
+    (folder / "b.prompt").write_text("Be terse.")
+    status, _, err = cli("run", file)
+    assert status == 2 and "'b.prompt' has been edited" in err
+    assert cli("run", file, "--fresh")[0] == 0
+
+
+def test_a_mended_evaluator_resumes_and_is_pointed_out(study_file, cli):
+    status, out, err = cli("run", study_file(TIE + " if ticket.id < 5 else 1 / 0"), "--json")
+    assert (status, json.loads(out)["stopped"]) == (1, "failed") and "has changed" not in err
+    run = cli("run", study_file(TIE), "--json")
+    assert answer_of(run)["evaluations"] == 39 and "The evaluator has changed" in run[2]
+
+
+def test_a_stores_url_in_place_of_the_file_is_not_echoed(cli):
+    status, _, err = cli("run", "postgresql://me:secret@127.0.0.1/studies")
+    assert status == 2 and ".toml" in err and "secret" not in err
+
+
 def test_terminals_share_the_work_and_one_budget(study_file, launch, folder):
     code = """
 import os, pathlib, time

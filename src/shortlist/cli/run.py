@@ -63,6 +63,7 @@ def run(
     from shortlist.cli.progress import progress
     from shortlist.study.runner import Runner
     from shortlist.studyfile import StudyFile
+    from shortlist.studyfile.changes import evaluator_has_changed
     from shortlist.studyfile.stores import create_or_resume, home_of
 
     study_file = StudyFile(file)
@@ -80,6 +81,8 @@ def run(
             runner = Runner(study, evaluate, limit, spec.workers if workers is None and not dask else workers, client)
             if home and not quiet:
                 _announce(study, home.storage)
+            if evaluator_has_changed(study_file, study):
+                say("The evaluator has changed since the first results. If it measures differently now, use --fresh.")
             with chdir(study_file.folder), nullcontext() if quiet else progress(runner):
                 runner.work()
         if isinstance(runner.error, StorageError):
@@ -98,12 +101,7 @@ def _announce(study: "Study", storage: str) -> None:
     from shortlist.storage import shown
 
     place = f"{study.name!r} in {shown(storage)}"
-    if study.started:
-        say(
-            f"Resuming {place} after {counted(study.started, 'evaluation')}. If the evaluator has changed, use --fresh."
-        )
-    else:
-        say(f"Starting {place}.")
+    say(f"Resuming {place} after {counted(study.started, 'evaluation')}." if study.started else f"Starting {place}.")
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import asyncio
 import math
 import signal
 import sys
+import time
 from concurrent.futures import Executor
 from contextlib import suppress
 from queue import Empty
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from shortlist.study.study import Study
 
 _POLL_SECONDS = 0.2
+_SILENT_WAIT_SECONDS = 3
 _STORE_ATTEMPTS = 5
 # Results behind a slow ticket prove nothing until it is in, so the run pauses when it is this far ahead of it:
 # the largest of a number of tickets, a number for each open ticket, and a share of the study so far.
@@ -52,6 +54,7 @@ class Runner:
         self._heartbeat = Heartbeat(self._lease, self._renew)
         self._giving_up = self._expects_others = False
         self._store_failures = 0
+        self._awaited = 0, 0.0  # A ticket, and since when.
         self._said: set[str] = set()
 
     def run(self) -> Answer:
@@ -139,8 +142,11 @@ class Runner:
         self._heartbeat.beat_if_due()
         backlog = self.study.backlog()
         if backlog.behind > max(_LEAD, _LEAD_PER_OPEN * backlog.open, _LEAD_SHARE * backlog.oldest):
-            self._say(f"No later result counts as proof until ticket {backlog.oldest} is told or failed.")
-            room = 0 if self._is_live(backlog) else room
+            if self._is_live(backlog):
+                room = 0
+                self._note_wait(backlog)
+            else:
+                self._say(f"No later result counts as proof until ticket {backlog.oldest} is told or failed.")
         try:
             # Even a request for none ends the leases that have run out.
             tickets = self.study.ask_many(room, self.budget, lease=self._lease)
@@ -149,8 +155,9 @@ class Runner:
         except Waiting as waiting:
             self._wait_or_stop(waiting)
             return []
-        if not tickets and not self._running and not self.study.done:
-            self._expects_others = self._is_live(backlog)
+        if not tickets and not self._running and not self.study.done and self._is_live(backlog):
+            self._expects_others = True
+            self._note_wait(backlog)
         return tickets
 
     def _is_live(self, backlog: Backlog) -> bool:
@@ -161,13 +168,18 @@ class Runner:
         if self._running:
             return
         backlog = self.study.backlog()
-        if self._is_live(backlog):
+        if self._is_live(backlog) or (backlog.open and self.study.is_stored):
             self._expects_others = True
-        elif backlog.open and self.study.is_stored:
-            self._expects_others = True
-            self._say(f"Waiting for ticket {backlog.oldest}, which is held elsewhere, to be told or failed.")
-        else:
+            self._note_wait(backlog)
+        elif not self.study.done:
             self.error = waiting
+
+    def _note_wait(self, backlog: Backlog) -> None:
+        if self._awaited[0] != backlog.oldest:
+            self._awaited = backlog.oldest, time.monotonic()
+        if time.monotonic() - self._awaited[1] > _SILENT_WAIT_SECONDS or not self._is_live(backlog):
+            holder = "is still being evaluated" if backlog.oldest in self._running else "is held elsewhere"
+            self._say(f"Waiting for ticket {backlog.oldest}, which {holder}.")
 
     def _start(self, tickets: list[Ticket]) -> None:
         self._running.update((ticket.id, ticket) for ticket in tickets)

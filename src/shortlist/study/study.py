@@ -1,6 +1,7 @@
 """`Study`: hands out tickets, takes results in any order, and answers at any moment."""
 
 import asyncio
+import json
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
@@ -201,6 +202,15 @@ class Study(Desk):
         runner = Runner(self, evaluate, budget, workers, executor, asyncio.get_running_loop())
         await asyncio.to_thread(self.configure, spend=spend, max_spend=max_spend)
         return await runner.run_async()
+
+    def first_seen(self, key: str, value: Any) -> Any:
+        """The plain data that was given for `key` when results began to come in, or `value` until then."""
+        journal, key = self._journal, f"seen {key}"
+        with journal.writing:
+            if journal.ledger.told and (seen := journal.recall(key)):
+                return json.loads(seen)
+            journal.remember(key, json.dumps(value).encode())
+            return value
 
     def backlog(self) -> Backlog:
         """How far the open tickets hold up the proof."""

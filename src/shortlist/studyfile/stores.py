@@ -8,6 +8,7 @@ from shortlist.errors import InputError
 from shortlist.storage.address import read_address
 from shortlist.storage.catalog import list_studies
 from shortlist.study.study import Study
+from shortlist.studyfile.changes import check_candidate_files
 from shortlist.studyfile.reading import StudyFile, is_study_file
 
 
@@ -56,7 +57,7 @@ def home_of(file: StudyFile, storage: str | None = None, name: str | None = None
 def create_or_resume(file: StudyFile, home: Home | None, max_spend: float | None = None) -> Study:
     spec = file.spec
     try:
-        return Study(
+        study = Study(
             **file.arguments,
             storage=home.storage if home else None,
             name=home.name if home else None,
@@ -68,6 +69,12 @@ def create_or_resume(file: StudyFile, home: Home | None, max_spend: float | None
     except InputError as error:
         hint = " --fresh starts a new one, and keeps the old." if "defined differently" in str(error) else ""
         raise InputError(f"{file.path}: {error}{hint}") from None
+    try:
+        check_candidate_files(file, study)
+    except BaseException:
+        study.close()
+        raise
+    return study
 
 
 def _names(storage: str) -> list[str]:
