@@ -106,9 +106,9 @@ def test_a_stuck_evaluation_does_not_let_the_others_spend_the_budget():
             wait_until(lambda: study.started > 500)
             threading.Event().wait(0.5)
             started_meanwhile.append(study.started)
-        return flip(ticket)
+        return tie(ticket)
 
-    assert study.run(evaluate, 50_000, workers=4).status == "proven"
+    assert study.run(evaluate, 1_000, workers=4).evaluations == 1_000
     assert started_meanwhile[0] < 510
 
 
