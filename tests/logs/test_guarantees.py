@@ -12,6 +12,8 @@ import shortlist as sl
 from shortlist.engine.evidence.bets import BETS, LOG_PRIOR
 from shortlist.logs.analysis import verdicts
 from shortlist.logs.records.sums import sums
+from shortlist.worlds.simulated import from_means
+from shortlist.worlds.truth import true_slack
 from tests.rates import most_errors
 
 TRIALS = 150
@@ -157,3 +159,35 @@ def test_sums_ignore_the_order(values, random):
     total = sums(groups, np.array(values), 1)[0]
     assert total == sums(groups, np.array(random.sample(values, len(values))), 1)[0]
     assert abs(total - math.fsum(values)) <= 1e-14 * max(map(abs, values)) + 1e-290
+
+
+LIMITS = ["y <= 0.45", "y > 0.35", "x - y >= 0.05", "p75(y) <= 0.5", "y >= baseline - 0.05", "y <= 1.45*baseline"]
+LIMITS += ["y >= 0.55*baseline + 0.1", "x + 2*y <= baseline + 0.15"]
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"fixed_size": True}, {"item": "item"}, {"item": "item", "scope": "items"}], ids=str
+)
+def test_a_long_log_gives_the_true_answer_to_any_question(options):
+    """The log's means are exact, so with enough rows nothing may be left open, and nothing may be wrong."""
+    random, size = np.random.default_rng(7), 20_000
+    for _ in range(12):
+        rates = np.column_stack([random.permutation([0.1, 0.3, 0.5, 0.7, 0.9]), random.choice([0.1, 0.2, 0.4, 0.8], 5)])
+        x, y = ([random.permutation(size) < round(rate * size) for rate in column] for column in rates.T)
+        limits = list(random.choice(LIMITS, random.integers(3), replace=False))
+        sense, top = str(random.choice(["maximize", "minimize"])), int(random.integers(1, 4))
+        question = sl.Best(**{sense: "x"}, subject_to=limits, top=top, baseline="c00")
+        answer = sl.analyze(log_of(x) | {"y": np.concatenate(y)}, question, metrics=sl.Bounded(0, 1), **options)
+
+        problem = answer.problem
+        world = from_means(rates[:, : len(problem.metrics)])
+        within = np.flatnonzero((true_slack(problem, world) >= 0).all(axis=1))
+        best = sorted(within, key=lambda index: -question.sign * rates[index, 0])[:top]
+        assert (answer.status, answer.picks) == ("proven", [f"c{index:02}" for index in best]), question
+        assert not any(row["verdict"] == "over_limit" and int(row["name"][1:]) in within for row in answer.candidates())
+
+
+def test_the_callers_arrays_are_left_alone():
+    log = log_of([[0.5, 3.0], [np.nan, 0.2]]) | {"y": np.arange(4.0)}
+    sl.analyze(log, sl.Best(maximize="x + y"), metrics=sl.Bounded(0, 1, clip=True))
+    assert (log["x"][1], log["y"].tolist()) == (3, [0, 1, 2, 3])

@@ -26,7 +26,8 @@ Margin = Annotated[
 ]
 Baseline = Annotated[str | None, option("NAME", 'The control, for limits such as "kept >= baseline - 0.02".')]
 IsGood = Annotated[bool, typer.Option("--good", help="Ask for a good candidate and a proven bound on its mean.")]
-Threshold = Annotated[float | None, option("LEVEL", "Ask for hits: candidates whose objective is past this.")]
+AboveLevel = Annotated[float | None, option("LEVEL", "With --maximize, ask for hits: all candidates above this.")]
+BelowLevel = Annotated[float | None, option("LEVEL", "With --minimize, ask for hits: all candidates below this.")]
 Count = Annotated[int | None, option("K", "The number of hits wanted.")]
 Control = Annotated[
     str | None, option("fdr|fwer", "Bound the share of false hits (the default), or the chance of any.")

@@ -158,7 +158,7 @@ class Replay(Answer):
             "right": self.right,
             **grade._asdict(),
         }
-        drawn = f"redrawn from the {'rows' if setting.kind == 'log' else setting.kind}"
+        drawn = "redrawn from the rows" if setting.kind == "log" else f"drawn from the {setting.kind}"
         notes = [
             f"This is a simulation, with results {'taken from the cells' if setting.grid else drawn} in "
             f"{setting.source}. It proves nothing beyond that world.",

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from shortlist.answer.circumstances import Circumstances
+from shortlist.answer.phrases import short
 from shortlist.answer.reading import Reading
 from shortlist.answer.reasons import claim_phrase
+from shortlist.engine.method import OUTSCORED_BY, OUTSCORES
 from shortlist.logs.replaying import Simulation
 from shortlist.logs.truth import Grade, Truth
 from shortlist.question.questions import Above
@@ -38,11 +40,21 @@ def run_trials(setting: Simulation, first: int, count: int) -> list[Trial]:
         findings, spent = engine.findings(), engine.tally.issued
         reading = Reading(engine.problem, engine.tally, findings, Circumstances(), engine.done)
         dearest = np.argsort(-spent, kind="stable")[:_REMEMBERED].tolist()
-        spending = [(each, int(spent[each]), claim_phrase(reading, each)) for each in dearest if spent[each]]
+        spending = [(each, int(spent[each]), _purpose(reading, each, dearest)) for each in dearest if spent[each]]
         grade = truth.grade(findings)
         return Trial(engine.issued, findings.proven, len(findings.picks), reading.bound, grade, spending)
 
     return over_seeds(trial, setting.problem.seed + first, count)
+
+
+def _purpose(reading: Reading, candidate: int, dearest: Sequence[int]) -> str:
+    """A pick's evaluations serve all its claims, and of its contests mostly the one with the dearest rival."""
+    claims = reading.findings.rows["claim"]
+    if claims[candidate] != OUTSCORES:
+        return claim_phrase(reading, candidate)
+    rivals = [each for each in dearest if claims[each] == OUTSCORED_BY]
+    rival = short(reading.problem.candidates[rivals[0] if rivals else reading.findings.rows["subject"][candidate]])
+    return f"it {'keeps the limits, and ' if reading.problem.requirements else ''}outscores {rival}"
 
 
 def cost(setting: Simulation, trials: Sequence[Trial]) -> dict[str, Any]:

@@ -33,8 +33,9 @@ class Grid:
                 widths[index] = min(widths[index], max(column.least, widths[index] - excess))
         return widths
 
-    def fits(self, room: int) -> bool:
-        return _total(self.widths(room)) <= room
+    def width(self, room: int) -> int:
+        """More than `room` if it does not fit."""
+        return _total(self.widths(room))
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         widths = self.widths(options.max_width)

@@ -11,6 +11,7 @@ from shortlist.views.terminal import Lines, plain
 
 Figures = Mapping[str, Any]
 
+_LEAST_SHARE = 0.02
 _LABELS = {"uniform": "uniform (even sampling)"}
 _OUTCOMES = {
     "hits": ("hits", "{:,.0f}"),
@@ -22,7 +23,7 @@ _OUTCOMES = {
 
 def plan_view(plan: Figures, with_notes: bool = True) -> RenderableType:
     parts: list[RenderableType] = [Lines([plain(_headline(plan), "bold")]), Text(), _costs(plan)]
-    if rows := plan["dearest"]:
+    if rows := [row for row in plan["dearest"] if row["claim"] and row["share"] >= _LEAST_SHARE]:
         columns = [
             Column("dearest", [plain(row["name"]) for row in rows], least=16),
             Column("evals", [Text(f"{row['evaluations']:,}") for row in rows], right=True),
@@ -96,7 +97,7 @@ def _limit_lines(plan: Figures) -> list[str]:
 
 
 def _caveats(plan: Figures) -> list[str]:
-    lines = [f"These costs hold if the true means are those of {plan['source']}. Closer ones cost more."]
+    lines = [f"These figures hold if the true means are those in {plan['source']}. Closer ones are harder."]
     if _has_end(plan) and any(row["p90"] is None for row in [*plan["methods"], *plan["looser"]]):
         ends = "of the items or " if plan["grid"] else ""
         lines.append(f'"No proof": that many trials reached the end {ends}of the budget of {plan["budget"]:,}.')

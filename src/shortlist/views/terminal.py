@@ -90,22 +90,27 @@ class _Candidates:
     answer: Mapping[str, Any]
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        forms = list(self._forms())
-        grid, notes = next((form for form in forms if form[0].fits(options.max_width)), forms[-1])
+        forms = list(self._forms(options.max_width))
+        grid, notes = next((form for form in forms if form[0].width(options.max_width) <= options.max_width), forms[-1])
         yield grid
         if notes:
             yield from (Text(), Lines(notes))
 
-    def _forms(self) -> Iterator[tuple[Grid, list[Text]]]:
+    def _forms(self, room: int) -> Iterator[tuple[Grid, list[Text]]]:
         rows, measures = self.answer["candidates"], numbers.columns(self.answer)
         titles = list(measures)
         full = [_measure(title, measures[title], intervals=True) for title in titles[:_MEASURES_SHOWN]]
-        reasons = Column("reason", [plain(row["reason"]) for row in rows])
-        yield Grid([*self._leading(_LONGEST_NAME), *full, reasons]), _omitted(titles[len(full) :], "Not shown")
+        reasons, leading = [plain(row["reason"]) for row in rows], self._leading(_LONGEST_NAME)
+        spare = room - Grid([*leading, *full, Column("", [])]).width(room)
+        marks, key = _footnotes([row["reason"] for row in rows if plain(row["reason"]).cell_len > spare])
+        if sum(row["reason"] in marks for row in rows) <= len(rows) / 2:
+            for index, row in enumerate(rows):
+                if row["reason"] in marks:
+                    reasons[index] = Text(f"see {marks[row['reason']]}", "dim")
+            yield Grid([*leading, *full, Column("reason", reasons)]), key + _omitted(titles[len(full) :], "Not shown")
 
         # Many candidates share a reason, so each is given once, under the table.
-        marks = {reason: chr(ord("a") + index) for index, reason in enumerate(dict.fromkeys(r["reason"] for r in rows))}
-        key = [Text.assemble((f"{mark}: ", "dim"), plain(reason)) for reason, mark in marks.items()]
+        marks, key = _footnotes([row["reason"] for row in rows])
         leading = self._leading(_SHORTEST_NAME, marks)
         means = [_measure(title, measures[title], intervals=False) for title in titles[: len(full)]]
         for kept in range(len(full), 0, -1):
@@ -145,6 +150,11 @@ def _measure(title: str, estimates: Sequence[numbers.Estimate], intervals: bool)
         if intervals and (ends := numbers.interval(estimate, places)):
             cell.append(f" {ends}", "dim")
     return Column(plain(title).plain, cells, least=max(12, *(cell.cell_len for cell in cells)))
+
+
+def _footnotes(reasons: Sequence[str]) -> tuple[dict[str, str], list[Text]]:
+    marks = {reason: chr(ord("a") + index) for index, reason in enumerate(dict.fromkeys(reasons))}
+    return marks, [Text.assemble((f"{mark}: ", "dim"), plain(reason)) for reason, mark in marks.items()]
 
 
 def _omitted(titles: Sequence[str], start: str) -> list[Text]:

@@ -93,6 +93,8 @@ def hints(table: Table, layout: Layout, metrics: Sequence[str]) -> list[str]:
         for name in table.columns
         if name not in used and _is_named(name, _TOTAL)
     ]
+    if noise := next(filter(None, (sigma_column(table, name, len(metrics) == 1) for name in metrics)), None):
+        notes.append(f"Each row is read as one evaluation, and {noise!r} is not used. For means, give --kind means.")
     if "item" in table and not (layout.item or table.item_column):
         notes.append("The column 'item' is not used. --item item pairs the candidates, and counts repeats once.")
     return notes

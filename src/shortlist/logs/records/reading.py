@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,7 @@ def read_records(source: Any, question: Question, layout: Layout, *, has_means: 
     """Without `has_means`, one row of declared metrics for each candidate is a log of single results."""
     if not isinstance(question, Question):
         raise InputError(f"question must be Best(...), Good(...) or Above(...), not {question!r:.60}.")
-    if isinstance(source, Mapping) and source and all(isinstance(mean, int | float) for mean in source.values()):
+    if isinstance(source, Mapping) and source and all(isinstance(mean, Real) for mean in source.values()):
         source = {name: {question.objective: mean} for name, mean in source.items()}
     table = open_table(source, layout)
     names, declared = metric_names(table, question, layout)
