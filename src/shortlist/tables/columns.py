@@ -62,5 +62,5 @@ def by_name(place: str, columns: Iterable[tuple[int, str, pl.Series]]) -> dict[s
 
 def _compact_type(text: pl.Series) -> pl.DataType:
     """Text that repeats is stored once, with a code for each row."""
-    repeats = 2 * text.n_unique() < len(text)
+    repeats = text.n_unique() < 0.9 * len(text)
     return coded_text() if repeats else pl.String()

@@ -106,7 +106,7 @@ def _single_test(problem: Problem, records: Records, cells: Cells | None, tally:
     # e-BH needs e-values, which the sharper tests do not give.
     if not design.fixed_size or controls_fdr(problem):
         return Betting(tally)
-    if cells and np.bincount(cells.of_row).max() > 1:
+    if cells and cells.has_repeats:
         return FixedSize(tally, ())
     two_valued = []
     for column, score in enumerate(layout(problem)[0]):

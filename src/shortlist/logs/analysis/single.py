@@ -10,7 +10,7 @@ from shortlist.engine.evidence import bets
 from shortlist.engine.jit import kernel
 from shortlist.engine.tally import ABOVE, SURE, Tally, edge, sample
 
-_HALVINGS = 40
+_HALVINGS = 24
 
 
 @kernel

@@ -1,5 +1,8 @@
 """A log as the engine's tally: counts, means and squares, in which the order of the rows leaves no trace."""
 
+import operator
+from functools import reduce
+
 import numpy as np
 
 from shortlist.engine.tally import Tally, layout, new_tally
@@ -35,11 +38,10 @@ def add_up(problem: Problem, records: Records, cells: Cells | None) -> tuple[Tal
 
 
 def _weighted(score: Score, records: Records, power: int = 1) -> np.ndarray:
-    total = np.zeros(len(records.owners))
-    for weight, values in zip(score.weights, records.values.values(), strict=True):
-        if weight:
-            total += weight**power * values
-    return total
+    pairs = zip(score.weights, records.values.values(), strict=True)
+    terms = (weight**power * values for weight, values in pairs if weight)
+    first = next(terms, None)
+    return np.zeros(len(records.owners)) if first is None else reduce(operator.iadd, terms, first)
 
 
 def _scores(score: Score, records: Records) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from shortlist.answer.phrases import counted, short
 from shortlist.errors import InputError
 from shortlist.logs.records.reading import Records
-from shortlist.logs.records.sums import means
+from shortlist.logs.records.sums import means, sizes
 from shortlist.question import checks
 
 MAX_GRID = 50_000_000
@@ -20,10 +20,15 @@ class Cells:
     of_row: np.ndarray
     owners: np.ndarray
     is_grid: bool
+    has_repeats: bool
 
     def average(self, values: np.ndarray) -> np.ndarray:
         """Each cell's mean. It is lost, or NaN, if it has no row or a lost one."""
-        return means(self.of_row, values, len(self.owners))
+        if self.has_repeats:
+            return means(self.of_row, values, len(self.owners))
+        found = np.full(len(self.owners), np.nan)
+        found[self.of_row] = values
+        return found
 
 
 def joined(records: Records, missing: str, scope: str) -> tuple[Records, Cells | None]:
@@ -38,10 +43,11 @@ def joined(records: Records, missing: str, scope: str) -> tuple[Records, Cells |
 def _by_item(records: Records, missing: str) -> tuple[Records, Cells]:
     assert records.items is not None
     count, (items, codes), notes = len(records.candidates), records.items, records.notes
-    keys = records.owners.astype(np.int64) * len(items) + codes
+    keys = np.multiply(records.owners, len(items), dtype=np.int64)
+    keys += codes
     # Marking a grid takes less time than sorting, where there is room for one.
     fits = count * len(items) <= MAX_GRID
-    present = np.flatnonzero(np.bincount(keys)) if fits else np.unique(keys)
+    present = np.flatnonzero(sizes(keys, count * len(items))) if fits else np.unique(keys)
     absent = count * len(items) - len(present)
     if absent and missing == "drop":
         complete = np.bincount(present % len(items), minlength=len(items)) == count
@@ -52,13 +58,13 @@ def _by_item(records: Records, missing: str) -> tuple[Records, Cells]:
             f"the answer speaks of the {int(complete.sum()):,} that all have."
         )
         return _by_item(records.where(complete[codes]), missing)
-    if len(present) < len(keys):
+    if has_repeats := len(present) < len(keys):
         repeated = f"{counted(len(keys), 'row')} count as {counted(len(present), 'evaluation')}"
         notes.append(f"Repeats of an item are averaged, so {repeated}.")
     if absent and (missing == "ignore" or len(present) == len(items)):
         cause = f"{counted(absent, 'missing cell')} ignored" if len(present) > len(items) else "No item is shared"
         notes.append(f"{cause}: each candidate is judged on its own items, without pairing.")
-        return records, Cells(np.searchsorted(present, keys), present // len(items), is_grid=False)
+        return records, Cells(np.searchsorted(present, keys), present // len(items), False, has_repeats)
     if not fits:
         raise InputError(
             f"{records.source}: {count:,} candidates on {len(items):,} items make more than {MAX_GRID:,} cells, "
@@ -70,4 +76,4 @@ def _by_item(records: Records, missing: str) -> tuple[Records, Cells]:
             f"Missing and counted as lost: {absent:,} of {count * len(items):,} cells, such as "
             f"{short(records.candidates[candidate])} on {short(items[item])}. See --missing for other choices."
         )
-    return records, Cells(keys, np.repeat(np.arange(count, dtype=np.int32), len(items)), is_grid=True)
+    return records, Cells(keys, np.repeat(np.arange(count, dtype=np.int32), len(items)), True, has_repeats)

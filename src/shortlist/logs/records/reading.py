@@ -11,7 +11,7 @@ from shortlist.answer.phrases import counted, listed
 from shortlist.errors import InputError
 from shortlist.logs.records import kinds
 from shortlist.logs.records.layout import Layout, metric_names, open_table, sigma_column
-from shortlist.logs.records.sums import means, sums
+from shortlist.logs.records.sums import means, sizes, sums
 from shortlist.question.checks import MAX_MAGNITUDE
 from shortlist.question.metrics import Bounded, Metric, SubGaussian
 from shortlist.question.questions import Question
@@ -79,7 +79,7 @@ def read_records(source: Any, question: Question, layout: Layout, *, has_means: 
 
 def renumbered(names: list[str], codes: np.ndarray) -> Labels:
     """The names in use, sorted."""
-    order = sorted(np.flatnonzero(np.bincount(codes, minlength=len(names))).tolist(), key=names.__getitem__)
+    order = sorted(np.flatnonzero(sizes(codes, len(names))).tolist(), key=names.__getitem__)
     places = np.zeros(len(names), np.int32)
     places[order] = np.arange(len(order))
     return Labels([names[index] for index in order], places[codes])
@@ -90,7 +90,7 @@ def _results(table: Table, name: str, layout: Layout) -> np.ndarray:
     cells = np.concatenate(parts) if len(parts) > 1 else parts[0]
     if np.isnan(cells).all():
         raise InputError(f"{table.source}: the column {name!r} holds no result.")
-    _refuse(table, name, cells, np.abs(cells) > MAX_MAGNITUDE, "is too large to compute with.")
+    _refuse(table, name, cells, (cells > MAX_MAGNITUDE) | (cells < -MAX_MAGNITUDE), "is too large to compute with.")
     return cells
 
 
@@ -139,15 +139,17 @@ def _counts(table: Table, totals: list[str], records: Records) -> Records:
         _refuse(table, name, cells, wrong, "is not a count. For rates, leave out --out-of or give --kind means.")
     out_of, text = sum((columns[name] for name in totals), np.zeros(len(table))), " + ".join(totals)
     count = len(records.candidates)
-    sizes = sums(records.owners, out_of, count)
+    evaluations = sums(records.owners, out_of, count)
     rates = {}
     for name, cells in records.values.items():
         _refuse(table, name, cells, cells > out_of, f"is more than {text}, which it is counted out of.")
-        rates[name] = sums(records.owners, cells, count) / np.maximum(sizes, 1)
+        rates[name] = sums(records.owners, cells, count) / np.maximum(evaluations, 1)
     records.notes.append(f"Read as counts: each evaluation gives 0 or 1 for {listed(list(rates))}, out of {text}.")
     exclusive = all(table.find(name) in totals for name in rates)
     declared: dict[str, Metric] = dict.fromkeys(rates, Bounded(0, 1))
-    return replace(records, owners=np.arange(count), values=rates, declared=declared, sizes=sizes, exclusive=exclusive)
+    return replace(
+        records, owners=np.arange(count), values=rates, declared=declared, sizes=evaluations, exclusive=exclusive
+    )
 
 
 def _means(table: Table, layout: Layout, records: Records) -> Records:
@@ -182,12 +184,12 @@ def _means(table: Table, layout: Layout, records: Records) -> Records:
 def _with_enough_rows(records: Records, least: int) -> Records:
     if records.kind == "means" and least > 1:
         raise InputError("--min-rows needs a log or counts, and this is a table of means.")
-    sizes = np.bincount(records.owners) if records.sizes is None else records.sizes
-    enough = sizes >= least
+    evaluations = sizes(records.owners, len(records.candidates)) if records.sizes is None else records.sizes
+    enough = evaluations >= least
     if enough.all():
         return records
     if not enough.any():
-        most = counted(int(sizes.max()), "evaluation")
+        most = counted(int(evaluations.max()), "evaluation")
         raise InputError(f"{records.source}: no candidate has {least:,} or more. The most for any is {most}.")
     left_out = int((~enough).sum())
     records.notes.append(f"Left out: {counted(left_out, 'candidate')} with fewer than {counted(least, 'evaluation')}.")

@@ -1,43 +1,69 @@
 """Sums and moments by group that do not depend on the order of the rows, even in the last digit."""
 
 import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 # 2**26 numbers of 26 bits add up without rounding, and a table has fewer rows than that.
 _BITS = 26
-_LEAST_EXPONENT = -1000
+_LAST_PLACE = -39  # Digits below 1e-305 are dropped.
+# Working on this many rows at a time keeps to the processor's cache, and takes no memory to speak of.
+_BLOCK = 1 << 15
+
+Block = tuple[np.ndarray, np.ndarray]
+
+
+def _blocks(groups: np.ndarray, values: np.ndarray) -> Iterator[Block]:
+    """The groups and the values, without the NaN."""
+    for start in range(0, len(values), _BLOCK):
+        part = slice(start, start + _BLOCK)
+        kept = ~np.isnan(values[part])
+        yield groups[part][kept].astype(np.intp), values[part][kept]
+
+
+def _add(blocks: Iterable[Block], count: int) -> np.ndarray:
+    """Cuts the values into slices of their digits, at fixed places, and each slice adds up exactly."""
+    slices: defaultdict[int, np.ndarray] = defaultdict(lambda: np.zeros(count))
+    for groups, rest in blocks:
+        place = math.frexp(np.abs(rest).max(initial=0))[1] // _BITS
+        while place >= _LAST_PLACE and rest.any():
+            unit = 2.0 ** (_BITS * place)
+            part = np.rint(rest / unit) * unit
+            if part.any():
+                np.add.at(slices[place], groups, part)
+            rest, place = rest - part, place - 1
+    total = np.zeros(count)
+    for place in sorted(slices):
+        total += slices[place]
+    return total
 
 
 def sums(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
-    """Adds the values in slices of their digits, each of which adds up exactly."""
-    total, rest = np.zeros(count), values
-    while len(rest) and (largest := max(rest.max(), -rest.min())) > 2.0**_LEAST_EXPONENT:
-        unit = 2.0 ** (math.frexp(largest)[1] - _BITS)
-        part = rest / unit
-        np.rint(part, out=part)
-        part *= unit
-        total += np.bincount(groups, part, count)
-        rest = np.subtract(rest, part, out=part)
-        if 2 * np.count_nonzero(rest) < len(rest):
-            groups, rest = groups[rest != 0], rest[rest != 0]
-    return total
+    return _add(_blocks(groups, values), count)
+
+
+def sizes(groups: np.ndarray, count: int) -> np.ndarray:
+    found = np.zeros(count, np.int32)
+    for start in range(0, len(groups), _BLOCK):
+        np.add.at(found, groups[start : start + _BLOCK].astype(np.intp), np.int32(1))
+    return found
 
 
 def means(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
     """NaN for a group that is empty or holds a NaN."""
-    lost = np.isnan(values)
-    sizes = np.bincount(groups, minlength=count).astype(float)
-    sizes[groups[lost]] = sizes[sizes == 0] = np.nan
-    return sums(groups, np.where(lost, 0.0, values) if lost.any() else values, count) / sizes
+    found = sums(groups, values, count)
+    with np.errstate(invalid="ignore"):
+        found /= sizes(groups, count)
+    found[groups[np.isnan(values)]] = np.nan
+    return found
 
 
 def moments(groups: np.ndarray, values: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
     """For each group: the number of results, the number of NaN, the mean, and the squares about it."""
-    is_lost = np.isnan(values)
-    lost = np.bincount(groups[is_lost], minlength=count)
-    if lost.any():
-        groups, values = groups[~is_lost], values[~is_lost]
-    sizes = np.bincount(groups, minlength=count)
-    mean = sums(groups, values, count) / np.maximum(sizes, 1)
-    return sizes, lost, mean, sums(groups, (values - mean[groups]) ** 2, count)
+    lost = sizes(groups[np.isnan(values)], count)
+    told = sizes(groups, count) - lost
+    mean = sums(groups, values, count) / np.maximum(told, 1)
+    squares = _add(((owners, (part - mean[owners]) ** 2) for owners, part in _blocks(groups, values)), count)
+    return told, lost, mean, squares
