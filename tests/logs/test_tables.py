@@ -83,6 +83,8 @@ def test_repeats_in_columns_are_a_log(command, save):
     [
         ("replay", "candidate,x,shown", TWO_RATES, "", "--out-of"),
         ("replay", "candidate,x,failures,year", [("A", 6, 4, 2020), ("B", 3, 7, 2021)], "", "--out-of"),
+        ("replay", "candidate,x,no_of_runs", TWO_RATES, "", "--out-of"),
+        ("replay", "candidate,x,not_x,very_x", [("A", 6, 4, 1), ("B", 3, 7, "n/a")], "", "line 3, column 'very_x'"),
         ("replay", "candidate,x", [("A", 2.5), ("B", 0.5)], "", "line 2, column 'x': 2.5 is no rate"),
         ("replay", "candidate,x", [("A", 0.5), ("B", ""), ("C", 0.1)], "", "line 3, column 'x': the cell is empty"),
         ("replay", "candidate,x", [("A", 0.5), ("B", 0.4), ("C", 0.3), ("A", 0.2)], "", "--kind"),

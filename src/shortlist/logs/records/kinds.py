@@ -15,7 +15,8 @@ from shortlist.tables import Table
 _TOTAL = re.compile(
     r"n|count|((n|num|total)[ _]?)?(total|trials|runs|samples|attempts|votes|evaluations|visitors|users|impressions)"
 )
-_FAILURES = re.compile(r"no[tn]?[ _-].+|unfunny|no|fail(s|ed|ures)?|loss(es)?|misses|wrong|incorrect|down(votes)?")
+_FAILURES = re.compile(r"fail(s|ed|ures)?|loss(es)?|misses|wrong|incorrect|down(votes)?")
+_NEGATION = re.compile(r"(?:no[tn]?[ _-]|un)(.+)")
 # Fewer rows than this for each candidate may as well be a table of means that lists some twice.
 _ROWS_IN_A_LOG = 1.5
 
@@ -67,22 +68,31 @@ def total_columns(table: Table, layout: Layout, candidate: str, metrics: Sequenc
             raise InputError(f"--out-of takes a column, or columns joined by +, not {layout.out_of!r}.")
         return list(dict.fromkeys(table.find(name) for name in names))
     used = [table.find(name) for name in metrics]
-    counts = [name for name in table.columns if name != candidate and is_numeric(table, name, whole=True)]
-    others = [name for name in counts if name not in used]
-    totals = [name for name in others if _is_named(name, _TOTAL)]
+    # Columns are known by their names, so that one with a bad cell is refused rather than left out.
+    columns = [name for name in table.columns if name != candidate]
+    totals = [name for name in columns if name not in used and _is_named(name, _TOTAL)]
     if len(totals) == 1:
         return totals
-    # Votes: one column is the failures, and any other that is left over is a grade of the same thing.
-    failures = [name for name in counts if _is_named(name, _FAILURES)]
-    subjects = [re.split(r"[ _-]", name.casefold())[-1] for name in failures]
-    if failures and all(name in failures or name.casefold().endswith(tuple(subjects)) for name in others):
-        return counts
+    counts = [name for name in columns if is_numeric(table, name, whole=True)]
+    outcomes = _outcomes(columns, used)
+    if outcomes and set(counts) <= set(outcomes):
+        return outcomes
     votes = write_sum(tuple((name, 1.0) for name in counts))
     raise InputError(
         f"{table.source} has one row for each candidate, and whole numbers in {metrics[0]!r}. If they are counts, say "
         f'out of how many with --out-of: a column of totals, or all the outcomes, as in --out-of "{votes}". '
         "If they are means, give --sigma. If each is a single result, give --kind log."
     )
+
+
+def _outcomes(columns: Sequence[str], used: Sequence[str]) -> list[str]:
+    """Votes, if a column names the failures: that one, those in use, and grades such as `very_funny` of `not_funny`."""
+    folded = {name: name.casefold() for name in columns}
+    negated = {name: match[1] for name in columns if (match := _NEGATION.fullmatch(folded[name]))}
+    subjects = tuple(subject for subject in negated.values() if subject in folded.values())
+    failures = [name for name in columns if _is_named(name, _FAILURES) or negated.get(name) in subjects]
+    found = [name for name in columns if name in failures or name in used or folded[name].endswith(subjects)]
+    return found if failures and len(found) > 1 else []
 
 
 def hints(table: Table, layout: Layout, metrics: Sequence[str]) -> list[str]:
