@@ -154,3 +154,14 @@ def test_the_shares_of_the_error_add_up_to_at_most_the_whole(count, top):
     bonuses = np.arange(named["next_bonus"], 0, -named["bonus_step"])
     assert len(bonuses) >= top
     assert top * (count - top) * plain + top * plain * np.exp(bonuses).sum() <= DELTA
+
+
+def test_observed_batches_do_not_feed_a_favourite():
+    means, wrong = dict(zip("abcdefg", [0.1] * 5 + [0.5 + HAIR, 0.5], strict=True)), 0
+    for seed in range(20):
+        chance, study = np.random.default_rng(seed), sl.Study(means, {"x": UNIT}, sl.Best(maximize="x"), 0.99)
+        for day in range(40):
+            rows = [(name, chance.random() < mean) for name, mean in means.items() for _ in range(4)]
+            study.observe(rows, key=str(day))
+        wrong += study.done and study.answer().picks != ["f"]
+    assert wrong <= most_errors(20, 0.01)

@@ -140,6 +140,15 @@ def test_a_late_result_replaces_its_loss():
     assert tally.moments.tolist() == tally_of(UNIT, [0.2, 0.9, 0.5]).moments.tolist()
 
 
+def test_rare_events_on_a_large_offset_do_not_drag_the_mean():
+    values = (np.arange(5_000) % 1000 == 999) * 1.0
+    claims_at = [
+        (tally_of(sl.Bounded(at, at + 1), at + values), about_one(0, 0, ABOVE, at + 2**-9)) for at in (0, 1e12)
+    ]
+    small, large = (measured(tally, claim, math.inf)[0] for tally, claim in claims_at)
+    assert large == pytest.approx(small, abs=1e-6)
+
+
 @pytest.mark.parametrize("metric", [lambda at: sl.Bounded(at - 5, at + 5), lambda at: sl.SubGaussian(1)])
 def test_a_mean_of_a_billion_with_a_spread_of_one(metric):
     noise = np.random.default_rng(0).normal(size=(2, 300)).clip(-4, 4) + np.array([[0], [0.6]])

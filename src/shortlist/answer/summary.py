@@ -37,6 +37,7 @@ def _best(reading: Reading, question: Best) -> str:
         lack = "no candidate looks within the limits" if reading.told.any() else "there is no guess yet"
         return f"Undecided {_after(reading)}: {lack}."
     keep = "keep clear of the margin on" if any(question.margins) else "keep"
+    is_any_near = bool(np.any(reading.findings.rows["verdict"] == method.NEAR_LIMIT))
     if not picks:
         return f"{_proven(reading)}: no candidates {keep} {_limits(reading)}{_nearest_miss(reading)}."
     if len(picks) < question.top:
@@ -49,7 +50,8 @@ def _best(reading: Reading, question: Best) -> str:
         f"{_proven(reading)}: {listed(picks)} {'has' if len(picks) == 1 else 'have'} the {extreme} "
         + problem.objective_text
         + (f", to within {question.tolerance:g}" if question.tolerance else "")
-        + (f"{',' if question.tolerance else ''} among those that {keep} {_limits(reading)}" if question.limits else "")
+        + (f"{',' if question.tolerance else ''} among those that keep {_limits(reading)}" if question.limits else "")
+        + (", leaving aside those too near a limit" if is_any_near else "")
         + "."
     )
 

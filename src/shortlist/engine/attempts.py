@@ -34,7 +34,7 @@ def attempt(tally: Any, claim: Claim, needed: float, note: np.void) -> float:
     if not is_settled(tally):
         hope = outlook(tally, PLANNED, claim)[0]
     progress = hope / note["retry"]
-    return progress if progress < 1e6 else 1e6
+    return max(progress, 0.0) if progress < 1e6 else 1e6
 
 
 @inner

@@ -38,7 +38,8 @@ HEAD = record_type(seed="i8", issued="i8", heard="i8", folded="i8")
 COLUMN = record_type(
     low="f8", high="f8", sigma="f8", cut="f8", value="f8", unit="f8", prior=("f8", (len(ODDS), len(ODDS)))
 )
-MOMENTS = record_type(n="i8", lost="i8", mean="f8", squares="f8")
+# The exact mean is `mean + carry`. Without the carry, small steps from a large mean would be rounded away.
+MOMENTS = record_type(n="i8", lost="i8", mean="f8", carry="f8", squares="f8")
 
 
 class Tally(NamedTuple):
@@ -116,9 +117,12 @@ def _add(cell: np.void, events: int, value: float) -> None:
     if events & LATE:
         cell["lost"] -= 1
     cell["n"] += 1
-    change = value - cell["mean"]
-    cell["mean"] += change / cell["n"]
-    cell["squares"] += change * (value - cell["mean"])
+    before = cell["mean"]
+    change = value - before - cell["carry"]
+    step = change / cell["n"] + cell["carry"]
+    cell["mean"] = before + step
+    cell["carry"] = step - (cell["mean"] - before)
+    cell["squares"] += change * change * (1 - 1 / cell["n"])
 
 
 @inner
@@ -176,9 +180,9 @@ def sample(tally: Tally, view: int, candidate: int, column: int, side: int) -> S
         # Without a range, a lost value could be anything: nothing is known until it is told.
         return Sample(0.0 if sigma > 0 else float(heard), 0.0, 0.0, sigma)
     n = float(tally.issued[candidate] if view == PLANNED else heard)
-    mean = side * (cell["mean"] - edge(tally, column, side))
+    mean = side * (cell["mean"] - edge(tally, column, side) + cell["carry"])
     if sigma > 0:
         return Sample(n, mean, 0.0, sigma)
-    if mean <= 0:
+    if mean < 1e-140:  # Its square would underflow, and hide the variance.
         return Sample(n, 0.0, 0.0, 0.0)
     return Sample(n, mean * (cell["n"] / heard), mean + cell["squares"] / (cell["n"] * mean), 0.0)

@@ -12,7 +12,7 @@ import numpy as np
 from shortlist.engine.attempts import attempt
 from shortlist.engine.claims import Claim, evidence, outlook, pair_evidence, pair_outlook
 from shortlist.engine.jit import inner, record_type
-from shortlist.engine.tally import ISSUED, MOMENTS, OBJECTIVE, Tally, add_score
+from shortlist.engine.tally import ISSUED, MOMENTS, OBJECTIVE, REVISED, Tally, add_score
 
 # The share of the error for order that goes to favourites.
 SHARE = 0.75
@@ -84,8 +84,9 @@ def name(favourites: Favourites, tally: Tally, candidate: int) -> None:
 
 @inner
 def count_later(favourites: Favourites, tally: Tally, events: int, candidate: int, position: int) -> None:
+    """Counts a ticket's event. An observed batch never becomes proof here: it may have been read before the naming."""
     row = favourites.rows[candidate]
-    if row["bonus"] > 0 and position >= row["since"]:
+    if row["bonus"] > 0 and position >= row["since"] and not events & REVISED:
         favourites.later.issued[candidate] += (events & ISSUED) != 0
         add_score(favourites.later, events, candidate, OBJECTIVE, tally.columns[OBJECTIVE]["value"])
 

@@ -151,6 +151,6 @@ def _judge(state: BestState, picks: np.ndarray, rows: np.ndarray) -> None:
         closest = math.inf
         for rival in range(len(rows)):
             if rows[rival]["claim"] == method.OUTSCORED_BY and rows[rival]["subject"] == pick:  # noqa: SIM102
-                if rows[rival]["evidence"] < closest:
+                if rows[rival]["evidence"] <= closest:
                     closest = rows[rival]["evidence"]
                     _note(row, method.OUTSCORES, rival, closest, pair_needed)

@@ -87,6 +87,8 @@ def findings(problem: Problem, state: EndingState) -> Findings:
     if found.proven or not _has_begun(state):
         return found
     proof = best.findings(_as_best(problem), state.proof)
+    # Before the end, `outscored` would be a promise beyond the one error rate that the answer states.
+    proof.rows["verdict"][proof.rows["verdict"] == method.OUTSCORED] = method.UNDECIDED
     # What the proof says of rivals is measured against its own guess.
     usable = (proof.rows["verdict"] == method.OVER_LIMIT) | (proof.picks == found.picks)
     usable[found.picks] &= proof.picks == found.picks
