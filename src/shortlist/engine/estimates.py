@@ -111,7 +111,7 @@ def shrunk(told: Estimate, norm: np.void) -> Estimate:
 
 
 @inner
-def expected(told: Estimate, norm: np.void) -> float:
+def _expected(told: Estimate, norm: np.void) -> float:
     """What to count on from an open ticket."""
     prior = norm["prior"] + _ROUND_PRIOR * told.dispersion
     return told.mean + (norm["mean"] - told.mean) * prior / (told.n + prior)
@@ -123,7 +123,7 @@ def planned(told: Estimate, norm: np.void, issued: int) -> Estimate:
     n, mean, dispersion, has_range = shrunk(told, norm)
     pending = issued - told.n
     if pending > 0:
-        mean += (expected(told, norm) - mean) * pending / (n + pending)
+        mean += (_expected(told, norm) - mean) * pending / (n + pending)
     return Estimate(n + pending, mean, dispersion, has_range)
 
 

@@ -11,12 +11,13 @@ import numpy as np
 
 from shortlist.engine.chance import shuffled
 from shortlist.engine.jit import inner, record_type
+from shortlist.engine.ranking import key_of
 from shortlist.engine.tally import Tally
 from shortlist.question.problem import Problem
 
 _OPENING_SHUFFLE = 2
-# One turn in this many goes round the pool, so that no run of bad luck hides a candidate for ever.
-_PATROL_EVERY = 32
+# A patrol walks past at most this many candidates that take no ticket.
+_PATROL_SKIPS = 16
 # Keys under this mark belong to candidates that are only evaluated when no other is worth it.
 PARKED = -1e250
 
@@ -93,10 +94,15 @@ def depth(pool: Pool, tally: Tally) -> float:
 
 
 @inner
-def patrolled(pool: Pool, tally: Tally) -> int:
-    """The place whose turn it is in the slow round of the pool, or -1 on most turns."""
-    turn, head = tally.head[0]["issued"] + 1, pool.head[0]
-    return (turn // _PATROL_EVERY) % head["next"] if turn % _PATROL_EVERY == 0 and head["next"] else -1
+def patrolled(pool: Pool, tally: Tally, ranking: np.ndarray, period: int) -> int:
+    """One turn in `period` goes round the ranked places, so that bad luck hides nobody for ever. Else -1."""
+    turn, places = tally.head[0]["issued"] + 1, pool.head[0]["next"]
+    if turn % period == 0 and not pool.head[0]["even"]:
+        for passed in range(min(places, _PATROL_SKIPS)):
+            place = (turn // period + passed) % places
+            if key_of(ranking, place) > -math.inf:
+                return place
+    return -1
 
 
 @inner

@@ -7,13 +7,13 @@ from shortlist.engine.claims import outlook
 from shortlist.engine.estimates import (
     estimate,
     evidence_rate,
-    expected,
     in_units,
     is_blocked,
     lean,
     learn_norms,
     planned,
     reach,
+    shrunk,
 )
 from shortlist.engine.jit import inner
 from shortlist.engine.method import DONE, WAIT, choose, notice
@@ -29,7 +29,7 @@ from shortlist.engine.pool import (
     patrolled,
     take_refresh,
 )
-from shortlist.engine.ranking import key_of, leader, leading_key, set_key
+from shortlist.engine.ranking import leader, leading_key, set_key
 from shortlist.engine.regions.evidence import is_region
 from shortlist.engine.tally import FOLDED, ISSUED, REVISED, SEEN, STARTED, SURE
 
@@ -39,6 +39,10 @@ _HOPE = 0.75
 _PULL = 0.1
 # About how far the evidence trails its outlook.
 _LAG = 2.0
+# The standard errors of optimism about open tickets.
+_OPEN_HOPE = 0.5
+# Puts a candidate behind all others that may become hits, and ahead of the parked.
+_SETBACK = 1e100
 
 
 @inner
@@ -54,8 +58,9 @@ def _claim_cost(state: AboveState, candidate: int, column: int, aim: float) -> f
         likely = so_far / max(told.n, 1.0)
         rate = max(lean(tally, claim) + state.head[0]["hope"], 0.0) ** 2 / (2 * issued)
     else:
+        # Open tickets get the benefit of the doubt: too few can be made up next round, and too many cannot.
         guess = planned(told, norm, issued)
-        likely = evidence_rate(guess, expected(told, norm), level) if issued > told.n else 0.0
+        likely = evidence_rate(guess, reach(shrunk(told, norm), _OPEN_HOPE), level) if issued > told.n else 0.0
         rate = evidence_rate(guess, reach(guess, state.head[0]["hope"]), level)
     lacking = max(aim - so_far, 1.0) - (issued - told.n) * likely
     if lacking <= 0:
@@ -77,6 +82,9 @@ def _key(state: AboveState, candidate: int) -> float:
     sure = tally.moments[candidate, SURE, 0]
     if cost == 0 and tally.issued[candidate] > sure["n"] + sure["lost"]:
         return -math.inf  # Its open tickets should be enough.
+    seen = tally.moments[candidate, SEEN, 0]
+    if tally.issued[candidate] > 2 * (seen["n"] + seen["lost"]):
+        cost *= _SETBACK  # A round should at most double what rests on a candidate's results so far.
     return max(-cost, parked_key(tally, candidate))
 
 
@@ -121,11 +129,12 @@ def _choose(state: AboveState) -> int:
     if is_done(state):
         return DONE
     pool, tally, cost = state.pool, state.tally, -leading_key(state.queue)
-    # A candidate is worth going on with only if it may cost less than hits have cost so far.
-    price = (tally.head[0]["issued"] + 1) / (state.head[0]["hits"] + 1)
+    # A candidate is worth going on with only if it may cost under half of what hits have cost so far.
+    price = (tally.head[0]["issued"] + 1) / (state.head[0]["hits"] + 1) / 2
     if can_open(pool) and (cost > price or is_behind(pool, tally)):
         return newcomer(pool)
     if cost == math.inf:
         return WAIT
-    patrol = -1 if pool.head[0]["even"] else patrolled(pool, tally)
-    return pool.order[patrol if patrol >= 0 and key_of(state.queue, patrol) > -math.inf else leader(state.queue)]
+    # With no new candidate to open, the hits still to be found are more often among the unlucky.
+    patrol = patrolled(pool, tally, state.queue, 32 if can_open(pool) else 8)
+    return pool.order[patrol if patrol >= 0 else leader(state.queue)]

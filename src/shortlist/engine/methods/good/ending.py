@@ -17,7 +17,7 @@ from shortlist.engine.method import DONE, Findings, choose, notice
 from shortlist.engine.methods import best
 from shortlist.engine.methods.good import pick, search
 from shortlist.engine.methods.good.search import SearchState
-from shortlist.engine.tally import STARTED, Tally
+from shortlist.engine.tally import Tally
 from shortlist.question.problem import Problem
 from shortlist.question.questions import Best, Good
 
@@ -53,8 +53,7 @@ def _has_begun(state: EndingState) -> bool:
 @notice.register(EndingState)
 def _notice(state: EndingState, events: int, candidate: int, position: int) -> None:
     notice(state.search, events, candidate, position)
-    if events == STARTED or _has_begun(state):
-        notice(state.proof, events, candidate, position)
+    notice(state.proof, events, candidate, position)
 
 
 @choose.register(EndingState)

@@ -45,17 +45,18 @@ from shortlist.engine.pool import (
     take_refresh,
     weight,
 )
-from shortlist.engine.ranking import key_of, leader, leader_without, leading_key, new_ranking, set_key
+from shortlist.engine.ranking import leader, leader_without, leading_key, new_ranking, set_key
 from shortlist.engine.regions.evidence import is_region
 from shortlist.engine.tally import FOLDED, ISSUED, OBJECTIVE, STARTED, Tally, new_tally
 from shortlist.question.problem import Problem
 
 # The standard errors of optimism at the start, and of caution in ranking the leaders.
-_HOPE, _CAUTION = 0.8, 2.0
+_HOPE, _CAUTION = 0.7, 2.0
 # How strongly estimates are drawn to the pool.
-_PULL = 0.4
+_PULL = 0.25
 # One turn in this many is the leader's, which raises its floor.
 _LEADER_TURN = 16
+_PATROL_TURN = 32
 # While the leader is not proven within the limits, one turn in this many is its own.
 _LIMIT_TURN = 4
 # A candidate that has used up its patience must look this many standard errors inside each open limit.
@@ -171,8 +172,8 @@ def _next_place(state: SearchState) -> int:
     top, turn = leader(state.hopes), tally.head[0]["issued"]
     if pool.head[0]["even"]:
         return top
-    patrol = patrolled(pool, tally)
-    if patrol >= 0 and key_of(state.hopes, patrol) > -math.inf:
+    patrol = patrolled(pool, tally, state.hopes, _PATROL_TURN)
+    if patrol >= 0:
         return patrol
     if leading_key(state.merits) == -math.inf:
         return top
