@@ -1,8 +1,10 @@
 """Small studies of many candidates, with known means."""
 
+from contextlib import suppress
+
 import numpy as np
 
-from shortlist import Bounded, Study
+from shortlist import Bounded, Study, Waiting
 from shortlist.engine.engine import Engine
 from shortlist.question.problem import Problem
 from shortlist.worlds.simulated import evaluator, from_means
@@ -37,7 +39,9 @@ def successes_first(study, evaluate, rounds, size=64):
     for _ in range(rounds):
         if study.done:
             return
-        results = [(ticket, evaluate(ticket)) for ticket in study.ask_many(size)]
+        results = []
+        with suppress(Waiting):
+            results = [(ticket, evaluate(ticket)) for ticket in study.ask_many(size)]
         study.tell_many([*slow, *(pair for pair in results if pair[1]["x"])])
         slow = [pair for pair in results if not pair[1]["x"]]
         yield

@@ -3,17 +3,10 @@
 import math
 
 from shortlist.engine.attempts import is_lone_ticket
-from shortlist.engine.claims import outlook
+from shortlist.engine.costs import claim_cost
 from shortlist.engine.estimates import (
-    estimate,
-    evidence_rate,
-    in_units,
     is_blocked,
-    lean,
     learn_norms,
-    planned,
-    reach,
-    shrunk,
 )
 from shortlist.engine.jit import inner
 from shortlist.engine.method import DONE, WAIT, choose, notice
@@ -30,42 +23,14 @@ from shortlist.engine.pool import (
     take_refresh,
 )
 from shortlist.engine.ranking import leader, leading_key, set_key
-from shortlist.engine.regions.evidence import is_region
 from shortlist.engine.tally import FOLDED, ISSUED, REVISED, SEEN, STARTED, SURE
 
 # The standard errors of optimism, at the start.
 _HOPE = 0.75
 # How strongly estimates are drawn to the pool. It is weak, because hits are unlike the rest.
 _PULL = 0.1
-# About how far the evidence trails its outlook.
-_LAG = 2.0
-# The standard errors of optimism about open tickets.
-_OPEN_HOPE = 0.5
 # Puts a candidate behind all others that may become hits, and ahead of the parked.
 _SETBACK = 1e100
-
-
-@inner
-def _claim_cost(state: AboveState, candidate: int, column: int, aim: float) -> float:
-    """With luck, the evaluations beyond the open tickets that bring the claim's outlook up to `aim`."""
-    tally, norm, issued = state.tally, state.norms[column], state.tally.issued[candidate]
-    claim = hit_claim(state, candidate, column)
-    so_far = outlook(tally, SEEN, claim)[0]
-    if so_far > 2 * aim:
-        return 0.0
-    told, level = estimate(tally, state.norms, candidate, column), in_units(tally, column, claim.level)
-    if is_region(tally.shapes, column):
-        likely = so_far / max(told.n, 1.0)
-        rate = max(lean(tally, claim) + state.head[0]["hope"], 0.0) ** 2 / (2 * issued)
-    else:
-        # Open tickets get the benefit of the doubt: too few can be made up next round, and too many cannot.
-        guess = planned(told, norm, issued)
-        likely = evidence_rate(guess, reach(shrunk(told, norm), _OPEN_HOPE), level) if issued > told.n else 0.0
-        rate = evidence_rate(guess, reach(guess, state.head[0]["hope"]), level)
-    lacking = max(aim - so_far, 1.0) - (issued - told.n) * likely
-    if lacking <= 0:
-        return 0.0
-    return lacking / rate if rate > 0 else math.inf
 
 
 @inner
@@ -75,10 +40,11 @@ def _key(state: AboveState, candidate: int) -> float:
         return -math.inf
     if state.pool.head[0]["even"]:
         return parked_key(tally, candidate)
-    aim, cost = hit_needed(state, candidate, state.head[0]["hits"] + 1) + _LAG, 0.0
+    needed, cost = hit_needed(state, candidate, state.head[0]["hits"] + 1), 0.0
     for column in range(len(state.norms)):
         if is_at_stake(state, column):
-            cost = max(cost, _claim_cost(state, candidate, column, aim))
+            claim = hit_claim(state, candidate, column)
+            cost = max(cost, claim_cost(tally, state.norms, claim, needed, state.head[0]["hope"]))
     sure = tally.moments[candidate, SURE, 0]
     if cost == 0 and tally.issued[candidate] > sure["n"] + sure["lost"]:
         return -math.inf  # Its open tickets should be enough.

@@ -31,6 +31,7 @@ from shortlist.engine.limits import (
     review_limits,
 )
 from shortlist.engine.method import DONE, WAIT, choose, notice
+from shortlist.engine.methods.good.prospects import prospect
 from shortlist.engine.pool import (
     PARKED,
     Pool,
@@ -57,8 +58,8 @@ _PULL = 0.25
 # One turn in this many is the leader's, which raises its floor.
 _LEADER_TURN = 16
 _PATROL_TURN = 32
-# While the leader is not proven within the limits, one turn in this many is its own.
-_LIMIT_TURN = 4
+# One turn in this many goes to proving a better candidate within the limits.
+_PROSPECT_TURN = 3
 # A candidate that has used up its patience must look this many standard errors inside each open limit.
 _CLEARLY_WITHIN = 1.5
 
@@ -66,6 +67,7 @@ HEAD = record_type(
     share="f8",  # Of the error rate: for the bound, and as much again for any limits.
     hope="f8",  # The standard errors of optimism.
     patience="f8",  # The tickets after which a doubtful limit no longer gets the benefit of the doubt.
+    bar="f8",  # The most merit of any that is proven within the limits.
     over="i8",  # The number of candidates proven over a limit.
 )
 
@@ -77,7 +79,8 @@ class SearchState(NamedTuple):
     norms: np.ndarray
     head: np.ndarray
     hopes: np.ndarray  # The places, ranked by a hopeful guess at the objective,
-    merits: np.ndarray  # and by a cautious one.
+    merits: np.ndarray  # by a cautious one,
+    prospects: np.ndarray  # and by what proving their limits would gain.
 
 
 def start(problem: Problem, delta: float, tally: Tally | None = None) -> SearchState:
@@ -92,6 +95,7 @@ def start(problem: Problem, delta: float, tally: Tally | None = None) -> SearchS
         head,
         new_ranking(count),
         new_ranking(count),
+        new_ranking(count if problem.requirements else 1),
     )
 
 
@@ -136,6 +140,17 @@ def _rank(state: SearchState, candidate: int) -> None:
                 standing = merit(state, told)
     set_key(state.hopes, state.pool.places[candidate], hope)
     set_key(state.merits, state.pool.places[candidate], standing)
+    if len(state.limits.rules):
+        needed, bar = limit_needed(state, candidate), state.head[0]["bar"]
+        worth = prospect(tally, state.limits, state.norms, candidate, needed, bar) if hope > -math.inf else hope
+        set_key(state.prospects, state.pool.places[candidate], worth)
+
+
+@inner
+def _proven_merit(state: SearchState, candidate: int) -> float:
+    if proven_standing(state.limits, candidate) != WITHIN:
+        return -math.inf
+    return merit(state, estimate(state.tally, state.norms, candidate, OBJECTIVE))
 
 
 @inner
@@ -144,6 +159,9 @@ def _refresh(state: SearchState) -> None:
     head["hope"] = _HOPE * depth(pool, tally) ** 0.75
     head["patience"] = 8 + tally.head[0]["issued"] ** 0.75
     learn_norms(state.norms, tally, pool, _PULL)
+    head["bar"] = -math.inf
+    for place in range(pool.head[0]["reach"] if len(state.limits.rules) else 0):
+        head["bar"] = max(head["bar"], _proven_merit(state, pool.order[place]))
     for place in range(pool.head[0]["reach"]):
         if tally.issued[pool.order[place]]:
             _rank(state, pool.order[place])
@@ -157,10 +175,12 @@ def _notice(state: SearchState, events: int, candidate: int, position: int) -> N
         count_ticket(state.pool, state.tally, candidate)
         if is_lone_ticket(state.tally, candidate):
             return
+    is_new_pick = False
     if events & FOLDED and proven_standing(state.limits, candidate) == OPEN:
         review = review_limits(state.tally, state.limits, candidate, limit_needed(state, candidate))
         state.head[0]["over"] += review.standing == OVER
-    if take_refresh(state.pool, state.tally):
+        is_new_pick = _proven_merit(state, candidate) > state.head[0]["bar"]
+    if take_refresh(state.pool, state.tally) or is_new_pick:
         _refresh(state)
     else:
         _rank(state, candidate)
@@ -175,11 +195,12 @@ def _next_place(state: SearchState) -> int:
     patrol = patrolled(pool, tally, state.hopes, _PATROL_TURN)
     if patrol >= 0:
         return patrol
+    if turn % _PROSPECT_TURN == 1 and leading_key(state.prospects) > -math.inf:
+        return leader(state.prospects)
     if leading_key(state.merits) == -math.inf:
         return top
     ahead = leader(state.merits)
-    is_open = proven_standing(state.limits, pool.order[ahead]) == OPEN
-    if turn % (_LIMIT_TURN if is_open else _LEADER_TURN) == 0:
+    if turn % _LEADER_TURN == 0:
         return ahead
     if top == ahead:
         rival = leader_without(state.hopes, top)
