@@ -54,8 +54,9 @@ def test_every_state_fits_a_desktop_and_a_phone(show, page, state):
         ("empty", "No results yet."),
         ("undecided", "No decision yet: the best guess is"),
         ("nobody", "No candidate can be chosen within the limits."),
-        ("good", "The best choice so far is 300mg."),
-        ("no hit", "No candidate is yet shown to be above 0.62"),
+        ("good", "The pick so far is 300mg."),
+        ("no hit", "No hit so far."),
+        ("hits", "2 hits: 75mg and 150mg."),
     ],
 )
 def test_it_opens_with_the_decision(show, page, state, headline):

@@ -8,6 +8,7 @@ from shortlist.views.plots.canvas import fitted
 from shortlist.views.scene import Row, Scene
 
 _NAMES_IN_HEADLINE = 3
+_ENDINGS = ("proven", "exhausted", "end of log")
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -31,25 +32,23 @@ def headline(scene: Scene) -> str:
     if not answer["evaluations"] and not is_proven:
         return "No results yet."
     if scene.seeks_hits:
-        side = f"{scene.question['kind']} {scene.question['threshold']:.15g}"
-        subject = (
-            f"{_names(picks)} {'is' if len(picks) == 1 else 'are'}" if picks else "No candidate is yet shown to be"
-        )
-        return f"{subject} {side} in {fitted(answer['objective'], 400)}."
+        so_far = "" if answer["stopped"] in _ENDINGS else " so far"
+        hits = f"{len(picks):,} hit{'s' * (len(picks) > 1)}" if picks else "No hit"
+        return f"{hits}{so_far}: {_names(picks)}." if 0 < len(picks) <= _NAMES_IN_HEADLINE else f"{hits}{so_far}."
     if is_proven and picks and "simulation" in answer:
-        return f"The simulation chooses {_names(picks, 'the ')}."
+        return f"The simulation chooses {_names(picks)}."
     if is_proven:
-        return f"Choose {_names(picks, 'the ')}." if picks else "No candidate can be chosen within the limits."
+        return f"Choose {_names(picks)}." if picks else "No candidate can be chosen within the limits."
     if not picks:
         return "No decision yet."
-    if answer["guess"] and (scene.question["kind"] == "best" or answer.get("bound") is None or scene.measures.size):
-        return f"No decision yet: the best guess is {_names(picks, 'the ')}."
-    return f"The best choice so far is {_names(picks)}."
+    if answer["guess"]:
+        return f"No decision yet: the best guess is {_names(picks)}."
+    return f"The pick so far is {_names(picks)}."
 
 
-def _names(picks: list[str], article: str = "") -> str:
+def _names(picks: list[str]) -> str:
     if len(picks) > _NAMES_IN_HEADLINE:
-        return f"{article}{len(picks):,} candidates{' below' if article else ''}"
+        return f"the first {len(picks):,} candidates below"
     *others, last = (fitted(name, 700 // len(picks)) for name in picks)
     return f"{', '.join(others)} and {last}" if others else last
 

@@ -12,5 +12,5 @@ __all__ = ["Plot", "draw", "ranking"]
 
 def draw(scene: Scene) -> dict[str, Plot]:
     """Every plot that has something to show, by name. Those of the limits are "limit 1", "limit 2" and so on."""
-    drawn = [ranking(scene), field(scene), *limits(scene), spending(scene), claims(scene), progress(scene)]
+    drawn = [ranking(scene), *limits(scene), field(scene), spending(scene), claims(scene), progress(scene)]
     return {plot.name: plot for plot in drawn if plot}

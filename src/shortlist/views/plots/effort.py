@@ -53,9 +53,9 @@ def claims(scene: Scene) -> Plot | None:
     for standing, row in scene.entries(order[:shown].tolist()):
         share = row["evidence"]["progress"]
         _bar(canvas, y, standing, row["name"], f"{int(100 * share)}%", share)
-        canvas.name(0, y + 42, row["evidence"]["text"], -20, opacity=FAINT)
-        y += _PITCH + 16
-    caption = "Each bar is the share gathered of the evidence that a claim needs, on a log scale."
+        canvas.name(0, y + 42, f"to prove: {row['evidence']['text']}", -20, opacity=FAINT)
+        y += _PITCH + 20
+    caption = "The evidence so far, as a share of what is needed, on a log scale."
     if shown < len(order):
         y = _spread(canvas, y, scene.progress[unproven])
         caption += f" Named: the {shown} {'furthest from' if furthest_first else 'nearest to'} a proof."

@@ -44,7 +44,7 @@ def _limit(scene: Scene, named: Sequence[tuple[str, Row]], index: int) -> Plot:
     off_scale = _crowd(canvas, scene, measures, x, y) if is_crowd else 0
     for standing, row in reversed(named):
         if not is_crowd or standing in ("picked", "guess"):
-            _cross(canvas, x, y, row["limits"][index], row["objective"], standings.LOOKS[standing].colour)
+            _cross(canvas, x, y, row["limits"][index], row["objective"], standing)
     points = [(x(row["limits"][index]["mean"]), y(row["objective"]["mean"])) for _, row in named]
     for point, (standing, row) in reversed(list(zip(points, named, strict=True))):
         canvas.marker(*point, standing, f"{row['name']}: {row['reason']}")
@@ -55,6 +55,8 @@ def _limit(scene: Scene, named: Sequence[tuple[str, Row]], index: int) -> Plot:
         caption = "The limit follows the baseline, which has no result yet."
     elif "baseline" in scene.question and "baseline" in limit["limit"]:
         caption += " The edge follows the baseline's mean, which is itself uncertain."
+    if threshold is not None:
+        caption += " The level line is the threshold."
     if off_scale:
         caption += f" Off the scale: {off_scale:,}."
     return canvas.plot(f"limit {index + 1}", f"Limit: {fitted(limit['limit'], 600)}", caption, height)
@@ -65,15 +67,16 @@ def _bulk(values: np.ndarray) -> list[float]:
     return [float(np.nanquantile(values, 0.01, method="lower")), float(np.nanquantile(values, 0.99, method="higher"))]
 
 
-def _cross(canvas: Canvas, x: Scale, y: Scale, measure: Row, objective: Row, colour: str) -> None:
+def _cross(canvas: Canvas, x: Scale, y: Scale, measure: Row, objective: Row, standing: str) -> None:
     def ends(scale: Scale, estimate: Row) -> tuple[float, float]:
         low, high = estimate["low"], estimate["high"]
         return scale.start if low is None else scale(low), scale.end if high is None else scale(high)
 
     (left, right), (bottom, top) = ends(x, measure), ends(y, objective)
     middle, level = x(measure["mean"]), y(objective["mean"])
-    canvas.line(left, level, right, level, colour, opacity=0.5, stroke_width=1.5)
-    canvas.line(middle, bottom, middle, top, colour, opacity=0.5, stroke_width=1.5)
+    colour, opacity = standings.LOOKS[standing].colour, 0.7 if standing in ("picked", "guess") else 0.35
+    canvas.line(left, level, right, level, colour, opacity=opacity, stroke_width=1.5)
+    canvas.line(middle, bottom, middle, top, colour, opacity=opacity, stroke_width=1.5)
 
 
 def _crowd(canvas: Canvas, scene: Scene, measures: np.ndarray, x: Scale, y: Scale) -> int:
@@ -108,5 +111,7 @@ def _name_points(canvas: Canvas, points: Sequence[tuple[float, float]], named: S
             ):
                 taken.append(box)
                 weight = 600 if standing in ("picked", "guess") else None
-                canvas.text(x, y + drop, name, "start" if side > 0 else "end", dx=6 * side, font_weight=weight)
+                canvas.text(
+                    x, y + drop, name, "start" if side > 0 else "end", dx=6 * side, class_="point", font_weight=weight
+                )
                 break

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from shortlist.views import standings
-from shortlist.views.plots.canvas import LEFT, RIGHT, Canvas
+from shortlist.views.plots.canvas import FAINT, LEFT, RIGHT, Canvas
 from shortlist.views.plots.plot import Plot
 from shortlist.views.plots.scales import Scale, padded
 from shortlist.views.scene import Scene
@@ -31,7 +31,7 @@ def progress(scene: Scene) -> Plot | None:
     values = {point["evaluations"]: point["value"] for point in scene.answer["history"]}
     if now is not None and scene.answer["evaluations"]:
         values[max([scene.answer["evaluations"], *values])] = now
-    if not values:
+    if not values or "analysis" in scene.answer:  # A log is tested once, so it has no past.
         return None
     first, last = min(values), max(values)
     floor = [] if scene.question["kind"] == "good" else [0.0, float(scene.seeks_hits)]
@@ -45,6 +45,9 @@ def progress(scene: Scene) -> Plot | None:
     if scene.seeks_hits:
         points = [corner for one, other in pairwise(points) for corner in (one, (other[0], one[1]))] + points[-1:]
     canvas.y_axis(y, axis, whole=scene.seeks_hits)
+    if scene.question["kind"] == "best" and points[0][0] > 50:
+        canvas.box(LEFT, _TOP, points[0][0], _FLOOR, opacity=0.04)
+        canvas.text((LEFT + points[0][0]) / 2, (_TOP + _FLOOR) / 2, "none provable yet", "middle", opacity=FAINT)
     canvas.path([(points[0][0], _FLOOR), *points, (RIGHT, _FLOOR)], _FLOOR + 2, fill=colour, opacity=0.08)
     canvas.path(points, _FLOOR + 2, fill="none", stroke=colour, stroke_width=2, stroke_linejoin="round")
     if goal is not None:

@@ -34,7 +34,7 @@ def ranking(scene: Scene) -> Plot:
         canvas.text(99, y, figure, "end")
         canvas.line(1, y + 14, 99, y + 14, opacity=0.08)
         if threshold is not None:
-            canvas.line(scale(threshold), y + 5, scale(threshold), y + 23, stroke_width=1.25)
+            canvas.line(scale(threshold), y + 7, scale(threshold), y + 21, stroke_width=1.25)
         _interval(canvas, scale, y + 14, standing, row, places)
     if threshold is not None:
         x = scale(threshold)
@@ -42,10 +42,17 @@ def ranking(scene: Scene) -> Plot:
         canvas.text(x, 11, f"threshold {threshold:g}", anchor, font_weight=600)
         canvas.line(x, 15, x, 21, stroke_width=1.25)
     height = canvas.x_axis(scale, top + pitch * len(named), objective_title(scene))
-    caption = "Each mark is a mean so far. Its bar holds the true mean."
+    caption = f"Means so far. The bars hold the true means, with {100 * scene.answer['confidence']:.10g}% confidence."
+    if threshold is not None and any(standing == "picked" and _spans(row, threshold) for standing, row in named):
+        caption += " A hit's bar can cross the threshold, since the bars meet a stricter standard."
     if len(named) < len(scene):
         caption += f" Shown: {len(named)} of {len(scene):,}, the leaders and the most evaluated others."
     return canvas.plot("ranking", "Ranking", caption, height)
+
+
+def _spans(row: Row, value: float) -> bool:
+    low, high = row["objective"]["low"], row["objective"]["high"]
+    return (low is None or low < value) and (high is None or value < high)
 
 
 def _interval(canvas: Canvas, scale: Scale, y: float, standing: str, row: Row, places: int) -> None:
