@@ -1,0 +1,162 @@
+"""The service's rate against Optuna's, and the dashboard's load time for a large study against a tiny one.
+
+python -m benchmarks.service [--pairs 100000] [--results 1000000] [--only rate|dashboard] [--store FILE]
+"""
+
+import argparse
+import asyncio
+import statistics
+import tempfile
+import time
+import uuid
+from collections import defaultdict
+from pathlib import Path
+
+import aiohttp
+import numpy as np
+import optuna
+from playwright.sync_api import sync_playwright
+
+import shortlist as sl
+from tests.web import chromium
+from tests.web.serving import in_process
+
+CLIENTS = 50
+NAMES = [f"candidate-{index}" for index in range(100)]
+OPTUNA_TRIALS = 300
+METRICS = {"score": sl.Bounded(0, 1), "harm": sl.Bounded(0, 1)}
+QUESTION = sl.Best(maximize="score", subject_to=["harm <= 0.25"])
+
+
+def optuna_rate(folder):
+    """With its cheapest sampler and a short history, which is Optuna at its fastest."""
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    storage = f"sqlite:///{folder}/{uuid.uuid4()}.db"
+    study = optuna.create_study(storage=storage, sampler=optuna.samplers.RandomSampler(0))
+    choices = {"candidate": optuna.distributions.CategoricalDistribution(NAMES)}
+    study.tell(study.ask(choices), 0.5)
+    start = time.perf_counter()
+    for _ in range(OPTUNA_TRIALS):
+        study.tell(study.ask(choices), 0.5)
+    return OPTUNA_TRIALS / (time.perf_counter() - start)
+
+
+def score(ticket):
+    """Each ticket's own value, whatever its candidate: the study never ends, and a mix-up shows."""
+    return ticket * 0.6180339887498949 % 1
+
+
+async def load(url, name, pairs, batch):
+    """Returns the seconds taken and the number of errors. One more client watches the dashboard throughout."""
+    at, rounds, errors = f"/api/studies/{name}", iter(range(pairs // batch)), []
+
+    async def client():
+        async with aiohttp.ClientSession(url, raise_for_status=True) as session:
+            for round in rounds:
+                try:
+                    async with session.post(f"{at}/ask", json={"count": batch, "key": str(round)}) as asked:
+                        ids = [ticket["id"] for ticket in (await asked.json())["tickets"]]
+                    results = [{"ticket": id, "result": {"score": score(id), "harm": 0.1}} for id in ids]
+                    async with session.post(f"{at}/tell", json={"results": results}) as told:
+                        await told.read()
+                except aiohttp.ClientError as error:
+                    errors.append(error)
+
+    async with aiohttp.ClientSession(url, raise_for_status=True) as watcher:
+        await (await watcher.get(f"/?study={name}")).read()
+        start = time.perf_counter()
+        clients = asyncio.gather(*(client() for _ in range(CLIENTS)))
+        while not (await asyncio.wait([clients], timeout=1))[0]:
+            await (await watcher.get(f"/?study={name}")).read()
+        await clients
+        return time.perf_counter() - start, len(errors)
+
+
+def measure_rate(folder, pairs):
+    for batch in (1, 100):
+        store = folder / f"rate-{batch}.db"
+        with sl.Study(NAMES, METRICS, QUESTION, storage=store, name="load"):
+            pass
+        before = optuna_rate(folder)
+        with in_process(store) as (process, url):
+            seconds, errors = asyncio.run(load(url, "load", pairs, batch))
+            process.kill()  # What was acknowledged must not depend on an orderly stop.
+        peer = max(before, optuna_rate(folder))
+        with sl.Study.open(store, read_only=True) as study:
+            log = study.log()
+        lost = pairs - sum(value == score(id) for id, value in zip(log["ticket"], log["score"], strict=True))
+        print(
+            f"| {pairs:,} pairs, {batch} to a request | 5× Optuna, no error, none lost | {pairs / seconds / peer:.1f}× "
+            f"({pairs / seconds:,.0f} against {peer:,.0f} a second), {errors} errors, {lost} lost |",
+            flush=True,
+        )
+
+
+def feed(study, count):
+    """Two leaders tie, so the study stays undecided, which is the dearest state to show."""
+    names = study.problem.candidates
+    means = np.random.default_rng(0).uniform((0.3, 0.05), (0.7, 0.35), (len(names), 2))
+    means[:2] = 0.72, 0.1
+    places, chance = {name: index for index, name in enumerate(names)}, np.random.default_rng(study.started)
+    for done in range(0, count, 5000):
+        tickets = study.ask_many(min(5000, count - done))
+        values = (chance.random((len(tickets), 2)) < means[[places[ticket.candidate] for ticket in tickets]]).tolist()
+        study.tell_many((ticket, {"score": +a, "harm": +b}) for ticket, (a, b) in zip(tickets, values, strict=True))
+
+
+def load_time(browser, url, study):
+    """From a new tab's request until the decision, plots and table are painted and the search box is live."""
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(f"{url}/?study={study.name}", timeout=300_000)
+        elapsed = page.evaluate(
+            "new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
+        )
+        assert f"after {study.started:,} evaluations" in page.locator(".summary").inner_text()
+        assert page.locator("tbody tr").count() >= 5 and page.locator("figure").count() >= 4
+        return elapsed
+
+
+def measure_dashboard(store, results):
+    studies, times = {}, defaultdict(list)
+    for name, candidates, count in (("warm-up", 5, 100), ("tiny", 5, 100), ("large", 10_000, results)):
+        names = [f"candidate-{index}" for index in range(candidates)]
+        studies[name] = sl.Study(names, METRICS, QUESTION, storage=store, name=name)
+        feed(studies[name], count - studies[name].started)
+    warm_up = studies.pop("warm-up")
+    with sync_playwright() as playwright:
+        browser = chromium.launch(playwright)
+        for _ in range(3):
+            with in_process(store) as (_, url):
+                load_time(browser, url, warm_up)  # So that neither of the others pays for loading the engine.
+                for case in ("first opened", "unchanged", "after new results"):
+                    for study in studies.values():
+                        if case == "after new results":
+                            feed(study, 100)
+                            time.sleep(3)  # A busy study's page is kept for a moment, and this must be a new one.
+                        times[case, study.name].append(load_time(browser, url, study))
+    for case in dict.fromkeys(case for case, _ in times):
+        large, tiny = (statistics.median(times[case, name]) for name in ("large", "tiny"))
+        print(
+            f"| Dashboard of 10,000 candidates and {results:,} results, {case} | 3× a tiny one at most "
+            f"| {large / tiny:.1f}× ({large:,.0f} against {tiny:,.0f} ms) |"
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pairs", type=int, default=100_000)
+    parser.add_argument("--results", type=int, default=1_000_000)
+    parser.add_argument("--only", choices=["rate", "dashboard"])
+    parser.add_argument("--store", help="Keeps the large study for the next run, since it is slow to fill.")
+    options = parser.parse_args()
+    print("| Case | Target | Measured |\n| --- | --- | --- |")
+    with tempfile.TemporaryDirectory() as folder:
+        if options.only != "dashboard":
+            measure_rate(Path(folder), options.pairs)
+        if options.only != "rate":
+            measure_dashboard(options.store or Path(folder, "dashboard.db"), options.results)
+
+
+if __name__ == "__main__":
+    main()
