@@ -8,7 +8,7 @@ import pytest
 
 import shortlist as sl
 from shortlist.errors import StorageError
-from shortlist.service import limits, shelf
+from shortlist.service import limits, reader, shelf
 from shortlist.storage.database import Database
 from tests.web.serving import STUDY, in_process
 from tests.web.studies import AWKWARD_NAMES
@@ -240,6 +240,20 @@ def test_reading_needs_no_lock_and_a_slow_page_holds_up_no_writer(client, store,
         assert tell(client, (ask(client)["tickets"][0]["id"], 1)).status_code == 200
         written.set()
         assert slow.result().status_code == 200
+
+
+def test_a_slow_drawing_shows_the_last_one_meanwhile_and_says_so(client, monkeypatch):
+    monkeypatch.setattr(reader, "_REST_FACTOR", 0)
+    monkeypatch.setattr(reader, "_OUTDATED_SECONDS", 0)
+    create(client)
+    assert "No results yet." in client.get("/?study=prompts").text
+    tell(client, (ask(client)["tickets"][0]["id"], 1))
+    go_on, answer = threading.Event(), sl.Study.answer
+    monkeypatch.setattr(sl.Study, "answer", lambda study: go_on.wait(60) and answer(study))
+    meanwhile = client.get("/?study=prompts")
+    assert "No results yet." in meanwhile.text and "Shortlist-Outdated" in meanwhile.headers
+    go_on.set()
+    assert any("after 1 evaluation" in client.get("/?study=prompts").text for _ in range(1000))
 
 
 def test_idle_studies_are_closed_and_open_again(client, monkeypatch):

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 import shortlist as sl
 from tests.conftest import ROOT
-from tests.web.serving import TOKEN, in_thread
+from tests.web.serving import STUDY, TOKEN, in_thread
 from tests.web.studies import AWKWARD_NAMES, UNIT
 
 # The first view of a question may have to compile its method.
@@ -88,6 +88,8 @@ def test_it_says_when_it_is_not_updating_and_recovers(page, client):
         expect(page.locator("#link")).to_have_text(text)
     assert page.goto(f"{client.base_url}/?study=<b>").status == 404
     expect(page.locator("main")).to_contain_text("There is no study named '<b>'")
+    client.post("/api/studies", json=STUDY | {"name": "<b>"})
+    assert page.reload().status == 200
 
 
 def test_a_browser_signs_in_with_the_token(browser, serve):

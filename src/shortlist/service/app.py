@@ -25,6 +25,7 @@ def create_app(storage: Storage, access: Access) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        reader.draw_ahead()
         yield
         reader.close()
         writer.close()

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
 from shortlist.service.api import Search, Start
-from shortlist.service.reader import Reader
+from shortlist.service.reader import Drawing, Reader
 from shortlist.service.replies import refuse, status_and_cause
 from shortlist.storage.address import Storage
 from shortlist.storage.catalog import list_studies
@@ -21,6 +21,14 @@ _PAGE_ROWS = 20
 
 def _render(template: str, status: int = 200, /, **values: Any) -> Response:
     return HTMLResponse(pages.environment().get_template(template).render(link=_link, **values), status)
+
+
+def _study(name: str, drawing: Drawing, search: str, start: int) -> Response:
+    found = drawing.answer.find(search)
+    start = min(start, max(len(found) - 1, 0) // _PAGE_ROWS * _PAGE_ROWS)
+    place = {"search": search, "start": start, "total": len(found), "step": _PAGE_ROWS}
+    shown = found[start : start + _PAGE_ROWS]
+    return _render("study.html", title=name, page=drawing.page, stamp=drawing.version, shown=shown, **place)
 
 
 def _link(**query: Any) -> str:
@@ -49,6 +57,8 @@ def add_dashboard(router: APIRouter, storage: Storage, reader: Reader) -> None:
     def dashboard(study: str = "", search: Search = "", start: Start = 0, seen: str = "") -> Response:
         """`seen` is the stamp of the page that the browser has."""
         if not study:
+            if not seen:
+                reader.draw_ahead()
             latest_first = sorted(list_studies(storage), key=lambda info: -info.created)
             studies = [(info, _age(time.time() - info.updated)) for info in latest_first]
             stamp = hashlib.sha256(ascii(studies).encode()).hexdigest()[:16]
@@ -57,13 +67,11 @@ def add_dashboard(router: APIRouter, storage: Storage, reader: Reader) -> None:
                 if stamp == seen
                 else _render("studies.html", title="Studies", studies=studies, stamp=stamp)
             )
-        version, answer, page, _ = reader.showing(study)
-        if str(version) == seen:
-            return Response(status_code=204)
-        found = answer.find(search)
-        start = min(start, max(len(found) - 1, 0) // _PAGE_ROWS * _PAGE_ROWS)
-        place = {"search": search, "start": start, "total": len(found), "step": _PAGE_ROWS}
-        return _render("study.html", title=study, page=page, stamp=version, shown=found[start:][:_PAGE_ROWS], **place)
+        drawing = reader.drawing(study)
+        response = Response(status_code=204) if str(drawing.version) == seen else _study(study, drawing, search, start)
+        if drawing.is_outdated:
+            response.headers["Shortlist-Outdated"] = "true"
+        return response
 
     @router.get("/report", include_in_schema=False)
     def report(study: str) -> Response:

@@ -1,46 +1,111 @@
 """Reads studies over connections of its own, which cannot write and take no lock that a writer needs."""
 
+import threading
 import time
-from typing import NamedTuple
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 from shortlist.answer.answer import Answer
+from shortlist.errors import StorageError
+from shortlist.service.limits import MAX_OPEN_STUDIES
 from shortlist.service.shelf import Shelf
 from shortlist.storage.address import Storage
+from shortlist.storage.catalog import list_studies
 from shortlist.views.pages import Page
 
-# A changing study's page is kept for this many times as long as it took to make, so that watching costs little.
+DRAWN_AHEAD = 8
+# A visitor waits this long for a new drawing, and otherwise gets the last one while it is made.
+_PATIENCE_SECONDS = 0.05
+# A drawing is kept for this many times as long as it took, so that watching a busy study costs its writers little.
 _REST_FACTOR = 9
 _LONGEST_REST_SECONDS = 5.0
+_OUTDATED_SECONDS = 10.0
 
 
-class Showing(NamedTuple):
+@dataclass(frozen=True)
+class Drawing:
     version: int
     answer: Answer
     page: Page
-    good_until: float
+    good_until: float  # When to look at the store again.
+
+    @property
+    def is_outdated(self) -> bool:
+        return time.monotonic() > self.good_until + _OUTDATED_SECONDS
+
+
+@dataclass
+class _Easel:
+    last: Drawing | None = None
+    next: Future[Drawing] = field(default_factory=Future)
 
 
 class Reader:
     def __init__(self, storage: Storage) -> None:
-        self._shelf = Shelf(storage, read_only=True)
+        self._storage, self._shelf = storage, Shelf(storage, read_only=True)
+        self._easels: dict[str, _Easel] = {}  # The one used last comes last.
+        self._lock = threading.Lock()
 
     def answer(self, name: str) -> Answer:
         """With every result that has been acknowledged."""
-        with self._shelf.use(name) as (study, _):
+        with self._shelf.use(name) as study:
             return study.answer()
 
-    def showing(self, name: str) -> Showing:
+    def drawing(self, name: str) -> Drawing:
         """For the dashboard. It may be a moment behind, and all who watch the study share it."""
-        with self._shelf.use(name) as (study, kept):
-            last: Showing | None = kept.get("showing")
-            version, started = study.version, time.thread_time()
-            if last is None or (last.version != version and time.monotonic() >= last.good_until):
-                answer = study.answer()
-                page = Page(answer.scene)
-                page.plots  # noqa: B018  # Drawn here, so that they are drawn once and their cost counts.
-                rest = min(_REST_FACTOR * (time.thread_time() - started), _LONGEST_REST_SECONDS)
-                last = kept["showing"] = Showing(version, answer, page, time.monotonic() + rest)
-            return last
+        easel = self._easel(name)
+        if easel.last and not wait([easel.next], _PATIENCE_SECONDS).done:
+            return easel.last
+        try:
+            return easel.next.result()
+        except Exception:
+            with self._lock:
+                self._easels.pop(name, None)  # The next visit starts afresh.
+            raise
+
+    def draw_ahead(self) -> None:
+        """Starts on the studies that changed last, so that a first visit finds them drawn."""
+        with suppress(StorageError):
+            for info in sorted(list_studies(self._storage), key=lambda info: -info.updated)[:DRAWN_AHEAD]:
+                if info.name not in self._easels:
+                    self._easel(info.name)
 
     def close(self) -> None:
         self._shelf.trim(0)
+
+    def _easel(self, name: str) -> _Easel:
+        """Starts a new drawing, unless one is under way or the last is recent."""
+        with self._lock:
+            easel = self._easels.pop(name, None)
+            if easel and easel.next.done() and not easel.next.exception():
+                last = easel.next.result()
+                easel = easel if time.monotonic() < last.good_until else self._start(name, last)
+            self._easels[name] = easel = easel or self._start(name, None)
+            if len(self._easels) > MAX_OPEN_STUDIES:
+                del self._easels[next(iter(self._easels))]
+            return easel
+
+    def _start(self, name: str, last: Drawing | None) -> _Easel:
+        easel = _Easel(last)
+
+        def work() -> None:
+            try:
+                easel.next.set_result(self._draw(name, last))
+            except Exception as error:
+                easel.next.set_exception(error)
+
+        # A daemon, so that stopping the service never waits for a picture.
+        threading.Thread(target=work, name="shortlist-drawing", daemon=True).start()
+        return easel
+
+    def _draw(self, name: str, last: Drawing | None) -> Drawing:
+        with self._shelf.use(name) as study:
+            version, started = study.version, time.thread_time()
+            if last and last.version == version:
+                return replace(last, good_until=time.monotonic())
+            answer = study.answer()
+        page = Page(answer.scene)
+        page.plots  # noqa: B018  # Drawn here, so that no visitor waits for them.
+        rest = min(_REST_FACTOR * (time.thread_time() - started), _LONGEST_REST_SECONDS)
+        return Drawing(version, answer, page, time.monotonic() + rest)

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
 
 from starlette.exceptions import HTTPException
 
@@ -28,7 +27,6 @@ class _Place:
     turn: threading.Lock = field(default_factory=threading.Lock)
     users: int = 0
     study: Study | None = None
-    kept: dict[str, Any] = field(default_factory=dict)
 
 
 class Shelf:
@@ -38,8 +36,8 @@ class Shelf:
         self._lock = threading.Lock()
 
     @contextmanager
-    def use(self, name: str) -> Iterator[tuple[Study, dict[str, Any]]]:
-        """A study for this thread alone, and a dictionary that lasts as long as the study stays open."""
+    def use(self, name: str) -> Iterator[Study]:
+        """A study for this thread alone."""
         with self._lock:
             place = self._places.pop(name, _Place())
             self._places[name] = place
@@ -47,7 +45,7 @@ class Shelf:
         try:
             with place.turn:
                 place.study = place.study or self._open(name)
-                yield place.study, place.kept
+                yield place.study
         finally:
             with self._lock:
                 place.users -= 1

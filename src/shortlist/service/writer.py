@@ -60,7 +60,7 @@ class Writer:
     def _commit(self, name: str, calls: list[_Call]) -> list[Any]:
         """Runs the first calls, and gives each one's result or refusal."""
         outcomes: list[Any] = []
-        with self._shelf.use(name) as (study, _), study.transaction():
+        with self._shelf.use(name) as study, study.transaction():
             deadline = time.monotonic() + _TRANSACTION_SECONDS
             for call in calls:
                 try:

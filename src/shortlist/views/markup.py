@@ -19,5 +19,5 @@ def tag(name: str, content: str = "", /, **attributes: object) -> Markup:
 
 
 def _attribute(key: str, value: object) -> str:
-    text = round(value, 2) if isinstance(value, float) else escape(visible(value))
+    text = f"{value:.5g}" if isinstance(value, float) else escape(visible(value))
     return f' {key.strip("_").replace("_", "-")}="{text}"'

@@ -1,5 +1,6 @@
 """How each verdict looks. Each has a word and a shape of its own, so that colour is never the only sign."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -34,6 +35,7 @@ def counts(scene: Scene) -> dict[str, int]:
     return {standing: count for standing in LOOKS if (count := int((scene.standings == standing).sum()))}
 
 
+@lru_cache
 def shape(standing: str, size: float = 1.0) -> Markup:
     look = LOOKS[standing]
     paint = f'fill="{look.colour}"' if look.filled else 'fill="none" stroke-width="2"'

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from shortlist.views import standings
-from shortlist.views.plots.canvas import FAINT, LEFT, NARROW, RIGHT, Canvas, fitted, text_width
+from shortlist.views.plots.canvas import LEFT, NARROW, RIGHT, Canvas, fitted, text_width
 from shortlist.views.plots.plot import Plot
 from shortlist.views.plots.ranking import objective_title
 from shortlist.views.plots.scales import Scale, focused
@@ -14,7 +14,7 @@ from shortlist.views.scene import Row, Scene
 _TOP, _FLOOR = 44, 284
 _GREEN = standings.LOOKS["picked"].colour
 # Candidates that share a cell of this grid and a standing share a mark, so the size of a plot is bounded.
-_CELLS = (32, 24)
+_CELLS = (24, 16)
 
 
 def limits(scene: Scene) -> list[Plot]:
@@ -89,8 +89,8 @@ def _crowd(canvas: Canvas, scene: Scene, measures: np.ndarray, x: Scale, y: Scal
         counts, x_sums, y_sums = (np.histogram2d(xs, ys, weights=by, **grid)[0] for by in (None, xs, ys))  # type: ignore[call-overload]
         for cell in zip(*np.nonzero(counts), strict=True):
             count = counts[cell]
-            mark = standings.shape(standing, min(0.85, 0.5 + 0.15 * np.log10(count)))
-            canvas.pin(x(x_sums[cell] / count), y(y_sums[cell] / count), mark, opacity=FAINT)
+            mark = standings.shape(standing, min(0.9, 0.5 + 0.15 * int(np.log10(count) * 2) / 2))
+            canvas.pin(x(x_sums[cell] / count), y(y_sums[cell] / count), mark)
         drawn += int(counts.sum())
     return int(known.sum()) - drawn
 

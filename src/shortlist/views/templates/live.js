@@ -29,7 +29,7 @@ async function refresh() {
       const response = await fetch(url, { signal });
       if (!response.ok) throw new Error(response.statusText);
       if (response.status === 200) swap(new DOMParser().parseFromString(await response.text(), "text/html"));
-      link.textContent = "Live";
+      link.textContent = response.headers.has("Shortlist-Outdated") ? "Catching up…" : "Live";
       link.className = "";
     }
   } catch {
