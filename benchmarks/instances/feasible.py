@@ -9,7 +9,7 @@ The paper gives no m or tolerance for its synthetic instances: they are 5 and 0.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
@@ -55,9 +55,6 @@ class Instance:
 
     def trials(self, method: str = "default", count: int = 50, paper_sigma: bool = True) -> list[Trial]:
         return over_seeds(lambda seed: run_trial(*self.build(method, seed, paper_sigma), BUDGET), 0, count)
-
-    def with_tolerance(self, tolerance: float) -> "Instance":
-        return replace(self, question=replace(self.question, tolerance=tolerance))
 
 
 def instances(data: Path | None = None) -> dict[str, Instance]:
