@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from shortlist.cli.app import main
+from tests.storage.conftest import cluster, database, path  # noqa: F401
 
 ROOT = Path(__file__).parents[2]
 QUESTION = """
@@ -30,9 +31,9 @@ def study_file(folder):
     def write(code=None, top='candidates = ["a", "b"]\nbudget = 40', evaluator='function = "judge.py:judge"', asks=""):
         if code is not None:
             (folder / "judge.py").write_text(code, encoding="utf-8")
-        path = folder / "study.toml"
-        path.write_text(f"{top}\n{asks or QUESTION}\n[evaluator]\n{evaluator}\n", encoding="utf-8")
-        return path
+        file = folder / "study.toml"
+        file.write_text(f"{top}\n{asks or QUESTION}\n[evaluator]\n{evaluator}\n", encoding="utf-8")
+        return file
 
     return write
 

@@ -85,7 +85,7 @@ def test_a_stores_url_in_place_of_the_file_is_not_echoed(cli):
     assert status == 2 and ".toml" in err and "secret" not in err
 
 
-def test_terminals_share_the_work_and_one_budget(study_file, launch, folder):
+def test_terminals_share_the_work_and_one_budget(study_file, launch, folder, database):
     code = """
 import os, pathlib, time
 def judge(ticket):
@@ -97,7 +97,7 @@ def judge(ticket):
     return 0.5
 """
     file = study_file(code)
-    for process in [launch("run", file, "--workers", 2, "--json") for _ in range(2)]:
+    for process in [launch("run", file, "--storage", database, "--workers", 2, "--json") for _ in range(2)]:
         out, err = process.communicate(timeout=200)
         assert answer_of((process.returncode, out, err))["evaluations"] == 40
     assert sorted(map(int, (folder / "log").read_text().split())) == list(range(1, 41))

@@ -48,6 +48,7 @@ def state(cli):
 def test_a_worksheet_has_no_formula_and_comes_back_in_any_order(plate, cli):
     assert list(plate[0]) == ["ticket", "candidate", "score", "toxic", "failed", "study"]
     assert {"'=1+1", "'007"} <= {row["candidate"] for row in plate}
+    plate = [row | {"candidate": row["candidate"].upper()} for row in plate]
     status, out, err = cli("tell", "study.toml", save(filled(plate, "0,25")[::-1], ";", "Plate 1\r\n\r\n"), "--json")
     assert status == 0 and "Recorded 6 new results" in err
     assert {row["name"]: row["metrics"]["score"]["mean"] for row in json.loads(out)["candidates"]} == dict.fromkeys(

@@ -1,6 +1,7 @@
 """Tickets as a table to fill in, and the filled table back into the study: all of its rows, or none."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -46,6 +47,11 @@ def tell_worksheet(study: Study, table: Table) -> Receipt:
         for ticket, cause in sheet.failures.items():
             study.fail(ticket, cause)
     return Receipt(len(sheet.new), sheet.repeated, len(sheet.failures), sheet.blank)
+
+
+def _words(name: str) -> list[str]:
+    """A name, less what typing and spreadsheets do to it. The ticket's number is what identifies a row."""
+    return unicodedata.normalize("NFKC", tidy_label(name)).casefold().lstrip("'").split()
 
 
 class _Sheet:
@@ -110,7 +116,7 @@ class _Sheet:
 
     def _compare(self, row: int, column: str, expected: object, phrase: str, hint: str = "") -> None:
         given = self._text[column][row]
-        if given and expected is not None and given.split() != tidy_label(str(expected)).split():
+        if given and expected is not None and _words(given) != _words(str(expected)):
             raise InputError(f"its {column} is {given!r:.80}, and {phrase} {expected!r:.80}.{hint}")
 
     def _labels(self, column: str) -> list[str]:
