@@ -61,7 +61,7 @@ def kill_repeatedly(storage, receipts, kills, seed=0):
     for kind, first, size in map(str.split, receipts.read_text().splitlines()):
         batches[kind].append(range(int(first), int(first) + int(size)))
     acknowledged = [number for batch in batches["told"] for number in batch]
-    told = Counter(row.ticket for row in sql(storage, "SELECT ticket FROM shortlist_events WHERE kind = 'told'"))
+    told = Counter(ticket for (ticket,) in sql(storage, "SELECT ticket FROM shortlist_events WHERE kind = 'told'"))
     with sl.Study.open(storage, read_only=True) as study:
         log, answer = study.log(), study.answer().to_dict()
     kept = {

@@ -42,8 +42,7 @@ def advance(study, steps, evaluate=result):
 
 def sql(storage, statement, **parameters):
     with closing(Database(storage)) as database, database.transaction(database.backend.begin_writing):
-        found = database.execute(text(statement), parameters)
-        return found.all() if found.returns_rows else None
+        return database.run(text(statement), **parameters)
 
 
 def in_child(function):

@@ -5,10 +5,13 @@ import os
 import resource
 import signal
 import sqlite3
+import sys
 import tempfile
 import threading
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -167,6 +170,36 @@ def test_a_failed_commit_never_leaves_memory_ahead_of_the_log(database, monkeypa
                 study.on_error = "retry"
         assert (study.started, study.open_tickets(), study.on_error) == (1, [ticket], "stop")
     assert len(study.ask_many(2, key="k")) == 2
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_ctrl_c_at_the_start_of_any_function_leaves_a_study_that_works(storage):
+    study, reference = new_study(storage), new_study()
+    other = sl.Study.open(storage) if storage else study
+    kept = []  # A notebook keeps the last traceback, and with it every frame.
+
+    def interrupt(frame, *_):
+        if "shortlist" in frame.f_code.co_filename and next(calls) == moment:
+            raise KeyboardInterrupt
+
+    for moment in count():
+        ticket, calls = study.ask(), count()
+        assert ticket == advance(reference, 1)[0]
+        sys.settrace(interrupt)
+        try:
+            with study.transaction():
+                study.tell(ticket, result(ticket))
+        except KeyboardInterrupt as error:
+            kept.append(error)
+        finally:
+            sys.settrace(None)
+        if next(calls) <= moment:
+            break
+        study.tell(ticket, result(ticket))
+        with ThreadPoolExecutor(1) as thread:
+            assert thread.submit(lambda: other.answer().evaluations).result() == study.started
+        assert study._journal.can_repeat() or not storage
+    assert len(kept) > 10 and other.answer().to_dict() == reference.answer().to_dict()
 
 
 def test_a_lock_that_is_never_released_ends_in_an_error(database, monkeypatch):

@@ -92,7 +92,7 @@ class PostgreSQL:
     def __init__(self, url: URL) -> None:
         patience = {"connect_timeout": "10", "keepalives_idle": "30", "tcp_user_timeout": "60000"}
         try:
-            self.engine = _engine(url.set(query=patience | dict(url.query)))
+            self.engine = _engine(url.set(query=patience | dict(url.query)), paramstyle="format")
         except ArgumentError:
             raise InputError("The storage URL has a host or port that cannot be read.") from None
         except ImportError:

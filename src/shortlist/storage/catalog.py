@@ -34,15 +34,8 @@ def list_studies(storage: Storage) -> list[StudyInfo]:
         if not database.has_tables:
             return []
         with database.transaction(database.backend.begin_reading):
-            rows = database.fetch(select(studies).order_by(studies.c.id))
+            rows = database.run(select(studies).order_by(studies.c.id))
     return [
-        StudyInfo(
-            name=row.name,
-            version=row.length,
-            created=row.created,
-            updated=row.updated,
-            **json.loads(row.outline),
-            **json.loads(row.progress),
-        )
-        for row in rows
+        StudyInfo(name, version=length, created=created, updated=updated, **json.loads(outline), **json.loads(progress))
+        for _, name, outline, _, progress, length, _, created, updated in rows
     ]

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, CursorResult, Executable, Table, column, inspect, select, table
+from sqlalchemy import ClauseElement, Connection, column, inspect, select, table
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from shortlist.errors import Disconnected, InputError, StorageError
@@ -34,9 +34,10 @@ class Database:
         self.backend = backends.backend_for(self.address, read_only, create)
         self.lock = threading.RLock()
         self._connection: Connection | None = None
-        self._in_transaction = False
-        self._has_connected = False
-        self._inserts: dict[Table, str] = {}
+        self._cursor: Any = None
+        self._driver_error: type[Exception] = self.backend.engine.dialect.loaded_dbapi.Error
+        self._in_transaction = self._is_beginning = self._has_connected = False
+        self._compiled: dict[ClauseElement, tuple[str, Sequence[str]]] = {}
         _DATABASES.add(self)
         try:
             self.has_tables = self._check_format(create)
@@ -44,67 +45,60 @@ class Database:
             self.close()
             raise
 
-    def begin(self, statement: str, first: Callable[[Connection], Result]) -> Result:
+    def begin(self, statement: str, first: Callable[[], Result]) -> Result:
         """Starts a transaction and runs `first` in it, waiting out other writers and a restart of the server."""
+        self.rollback()  # In case Ctrl-C cut the last one short.
         started, pause = time.monotonic(), 0.002
         while True:
             try:
                 if self.backend.is_locked_out:
                     self.close()  # It may take the file to be frozen, and a writer may have come since.
-                self._in_transaction = True
+                self._in_transaction = self._is_beginning = True
                 if self._connection is None:
-                    self._connection = self.backend.engine.connect()
-                    self._has_connected = True
-                self._connection.exec_driver_sql(statement)
-                return first(self._connection)
-            except DBAPIError as error:
+                    self._connect()
+                self._cursor.execute(statement)
+                return first()
+            except (DBAPIError, self._driver_error) as raised:
                 self.rollback()
+                error = raised.orig if isinstance(raised, DBAPIError) else raised
                 # A first connection that fails is a wrong address or password, and is reported at once.
-                away = self._has_connected and self.backend.is_away(error.orig)
-                patience = backends.LOCK_SECONDS if self.backend.is_busy(error.orig) else 0
+                away = self._has_connected and self.backend.is_away(error)
+                patience = backends.LOCK_SECONDS if self.backend.is_busy(error) else 0
                 if time.monotonic() - started >= (backends.RECONNECT_SECONDS if away else patience):
                     raise self._failure(error) from None
             except BaseException:
                 self.rollback()
                 raise
+            finally:
+                self._is_beginning = False
             time.sleep(pause)
             pause = min(2 * pause, 0.5) if away else pause
 
-    def execute(self, statement: Executable, parameters: dict[str, Any] | None = None) -> CursorResult:
-        with self._translated() as connection:
-            return connection.execute(statement, parameters)
+    def run(self, statement: ClauseElement, **parameters: Any) -> list[tuple]:
+        """The rows that a statement gives, if any."""
+        text, names = self._compile(statement)
+        return self._send(text, [parameters[name] for name in names])
 
-    def fetch(self, statement: Executable, parameters: dict[str, Any] | None = None) -> Sequence[Any]:
-        with self._translated() as connection:
-            return connection.execute(statement, parameters).all()
-
-    def insert(self, into: Table, rows: list[tuple]) -> None:
-        """Adds rows, given in the order of the table's columns."""
-        if into not in self._inserts:
-            dialect = type(self.backend.engine.dialect)(paramstyle="qmark" if self.address.path else "format")  # type: ignore[call-arg]
-            self._inserts[into] = str(into.insert().compile(dialect=dialect))
-        with self._translated() as connection:
-            connection.exec_driver_sql(self._inserts[into], rows)
+    def run_many(self, statement: ClauseElement, rows: list[tuple]) -> None:
+        self._send(self._compile(statement)[0], rows, many=True)
 
     def commit(self) -> None:
-        with self._translated() as connection:
-            connection.exec_driver_sql("COMMIT")
+        self._send("COMMIT", ())
         self._in_transaction = False
 
     def rollback(self) -> None:
         """Never fails: a connection that cannot roll back is dropped, which has the same effect."""
         if self._connection is not None and self._in_transaction:
             try:
-                self._connection.connection.rollback()
-                self._connection.rollback()
-            except Exception:
+                self._cursor.connection.rollback()
+            except self._driver_error:
                 self.close()
         self._in_transaction = False
 
     @contextmanager
     def transaction(self, begin: str) -> Iterator[None]:
         with self.lock:
-            self.begin(begin, lambda _: None)
+            self.begin(begin, lambda: None)
             try:
                 yield
                 self.commit()
@@ -119,33 +113,49 @@ class Database:
                 connection.invalidate()
                 connection.close()
 
-    @contextmanager
-    def _translated(self) -> Iterator[Connection]:
+    def _connect(self) -> None:
+        connection = self.backend.engine.connect()
+        self._cursor = connection.connection.cursor()
+        self._connection, self._has_connected = connection, True
+
+    def _compile(self, statement: ClauseElement) -> tuple[str, Sequence[str]]:
+        """SQLAlchemy writes each statement once. Running it through SQLAlchemy too would double the cost of a tell."""
+        if statement not in self._compiled:
+            compiled: Any = statement.compile(self.backend.engine)
+            self._compiled[statement] = compiled.string, compiled.positiontup
+        return self._compiled[statement]
+
+    def _send(self, text: str, parameters: Sequence[Any], many: bool = False) -> list[tuple]:
         if self._connection is None or not self._in_transaction:
             raise StorageError(f"An earlier failure ended this transaction on {self.address.shown}.")
+        cursor = self._cursor
         try:
-            yield self._connection
-        except DBAPIError as error:
+            (cursor.executemany if many else cursor.execute)(text, parameters)
+            return cursor.fetchall() if cursor.description else []
+        except self._driver_error as error:
+            if self._is_beginning:
+                raise
             self.rollback()
             raise self._failure(error) from None
 
-    def _failure(self, error: DBAPIError) -> Exception:
-        if getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
+    def _failure(self, error: Any) -> Exception:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
             return backends.not_a_database(self.address.shown)
-        detail = self.address.scrub(" ".join(str(error.orig).split("\n")[0].split()))
-        cause = self.backend.cause(error.orig) or detail.rstrip(".")
-        if self.backend.is_busy(error.orig):
+        detail = self.address.scrub(" ".join(str(error).split("\n")[0].split()))
+        cause = self.backend.cause(error) or detail.rstrip(".")
+        if self.backend.is_busy(error):
             cause = f"another program has kept it locked for {backends.LOCK_SECONDS:g} seconds"
         message = f"The store {self.address.shown} cannot be used: {cause}."
-        if self._has_connected and self.backend.is_away(error.orig):
+        if self._has_connected and self.backend.is_away(error):
             self.close()
             return Disconnected(f"{message} Results already accepted are safe.")
         return StorageError(message)
 
-    def _format(self, connection: Connection) -> str | None:
-        if not inspect(connection).has_table(FORMAT_TABLE):
+    def _format(self) -> str | None:
+        assert self._connection is not None
+        if not inspect(self._connection).has_table(FORMAT_TABLE):
             return None
-        found = connection.execute(select(column("version_num")).select_from(table(FORMAT_TABLE))).scalar()
+        found = self._connection.execute(select(column("version_num")).select_from(table(FORMAT_TABLE))).scalar()
         if found not in FORMATS:
             raise InputError(
                 f"{self.address.shown} has format {found!s:.20}, from a newer release of shortlist. "
@@ -153,17 +163,22 @@ class Database:
             )
         return found
 
+    def _upgrade(self) -> None:
+        if self._format() != FORMATS[-1]:  # Another process may have come first.
+            from shortlist.storage.migrations import upgrade
+
+            assert self._connection is not None
+            upgrade(self._connection)
+
     def _check_format(self, create: bool) -> bool:
         found = self.begin(self.backend.begin_reading, self._format)
         self.commit()
         if self.read_only or found == FORMATS[-1] or (found is None and not create):
             return found is not None
-        from shortlist.storage.migrations import upgrade
-
         if self.backend.prepare:
-            self.begin(self.backend.prepare, lambda _: None)
+            self.begin(self.backend.prepare, lambda: None)
         with _MIGRATING:
-            self.begin(self.backend.begin_creating, lambda link: upgrade(link, self._format(link)))
+            self.begin(self.backend.begin_creating, self._upgrade)
             self.commit()
         return True
 

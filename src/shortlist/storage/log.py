@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import BigInteger, Integer, bindparam, func, select
 
 from shortlist.errors import InputError, StorageError, suggest
 from shortlist.storage.database import Database
@@ -13,20 +13,22 @@ from shortlist.storage.schema import events, records, studies
 MAX_NAME_LENGTH = 200
 _PAGE = 20_000
 
-_FIELDS = [column for column in events.c if column.name not in ("study", "number")]
-_OF_STUDY = events.c.study == bindparam("key_study")
-_RANGE = (
-    select(*_FIELDS)
-    .where(_OF_STUDY, events.c.number > bindparam("after"), events.c.number <= bindparam("until"))
-    .order_by(events.c.number)
-)
+_STUDY, _WANTED = bindparam("study", type_=Integer), bindparam("wanted", type_=BigInteger)
+_NAMES = select(studies.c.name, studies.c.id).order_by(studies.c.id)
+_NAMED = select(studies.c.id).where(studies.c.name == bindparam("name"))
+_CHANGE = studies.update().where(studies.c.id == _STUDY)
+_SET_SETTINGS = _CHANGE.values(settings=bindparam("settings"))
+_SET_HEAD = _CHANGE.values({name: bindparam(name) for name in ("length", "snapshot", "progress", "updated")})
+
+_APPEND = events.insert()
+_EVENTS = select(*list(events.c)[2:]).where(events.c.study == _STUDY)
+_RANGE = _EVENTS.where(events.c.number.between(bindparam("first"), bindparam("last"))).order_by(events.c.number)
 # Ordering by number instead would tempt SQLite to walk the whole log backwards.
-_OF_TICKET = select(events.c.number).where(_OF_STUDY, events.c.ticket == bindparam("wanted")).subquery()
-_LATEST = select(*_FIELDS).where(_OF_STUDY, events.c.number == select(func.max(_OF_TICKET.c.number)).scalar_subquery())
-_THE_RECORD = (records.c.study == bindparam("key_study"), records.c.key == bindparam("wanted"))
-_GET = select(records.c.data).where(*_THE_RECORD)
-_DROP = records.delete().where(*_THE_RECORD)
-_UPDATE = studies.update().where(studies.c.id == bindparam("key_study"))
+_OF_TICKET = select(events.c.number).where(events.c.study == _STUDY, events.c.ticket == _WANTED).subquery()
+_LATEST = _EVENTS.where(events.c.number == select(func.max(_OF_TICKET.c.number)).scalar_subquery())
+
+_THE_RECORD = (records.c.study == _STUDY, records.c.key == bindparam("key"))
+_GET, _DROP, _PUT = select(records.c.data).where(*_THE_RECORD), records.delete().where(*_THE_RECORD), records.insert()
 
 
 class Head(NamedTuple):
@@ -42,9 +44,9 @@ class Log:
 
     def __init__(self, database: Database, study: int, name: str) -> None:
         self.database, self.name = database, name
-        self._key = {"key_study": study}
+        self._study = study
         columns = studies.c.length, studies.c.snapshot, studies.c.settings, studies.c.progress
-        self._head = select(*columns, database.backend.clock).where(studies.c.id == study)
+        self._head = select(*columns, database.backend.clock).where(studies.c.id == _STUDY)
         self._locked_head = self._head.with_for_update()
 
     @classmethod
@@ -53,7 +55,7 @@ class Log:
         known: dict[str, int] = {}
         if database.has_tables:
             with database.transaction(database.backend.begin_reading):
-                known = dict(database.fetch(select(studies.c.name, studies.c.id).order_by(studies.c.id)))
+                known = dict(database.run(_NAMES))
         place = database.address.shown
         if not known:
             raise InputError(f"{place} holds no studies.")
@@ -67,16 +69,17 @@ class Log:
     @classmethod
     def find_or_create(cls, database: Database, name: str, row: dict[str, str], first: dict[str, bytes]) -> "Log":
         """The study of that name. A new one gets the columns in `row` and the records in `first`."""
-        backend, named = database.backend, select(studies.c.id).where(studies.c.name == name)
+        backend = database.backend
         with database.transaction(backend.begin_reading):
-            if found := database.fetch(named):
-                return cls(database, found[0].id, name)
+            if found := database.run(_NAMED, name=name):
+                return cls(database, found[0][0], name)
         with database.transaction(backend.begin_creating):
-            if found := database.fetch(named):
-                return cls(database, found[0].id, name)
-            times = {"created": backend.clock, "updated": backend.clock}
-            database.execute(studies.insert().values(name=name, length=0, snapshot=0, **times, **row))
-            log = cls(database, database.fetch(named)[0].id, name)
+            if found := database.run(_NAMED, name=name):
+                return cls(database, found[0][0], name)
+            given = {"name": name, "length": 0, "snapshot": 0, **row}
+            columns: dict[str, Any] = {column: bindparam(column) for column in given}
+            database.run(studies.insert().values(created=backend.clock, updated=backend.clock, **columns), **given)
+            log = cls(database, database.run(_NAMED, name=name)[0][0], name)
             for key, data in first.items():
                 log.put(key, data)
             return log
@@ -85,45 +88,48 @@ class Log:
         """Starts a transaction. One that writes has the study to itself."""
         backend, query = self.database.backend, self._locked_head if write else self._head
         begin = backend.begin_writing if write else backend.begin_reading
-        row = self.database.begin(begin, lambda connection: connection.execute(query).first())
-        if row is None:
+        rows = self.database.begin(begin, lambda: self.database.run(query, study=self._study))
+        if not rows:
             self.database.rollback()
             raise self.damaged("it has been removed")
-        return Head(*row)
+        return Head(*rows[0])
 
     def read(self, after: int, until: int) -> Iterator[tuple]:
         for start in range(after, until, _PAGE):
             end = min(start + _PAGE, until)
-            rows = self.database.fetch(_RANGE, self._key | {"after": start, "until": end})
+            rows = self.database.run(_RANGE, study=self._study, first=start + 1, last=end)
             if len(rows) != end - start:
                 raise self.damaged(f"events between {start + 1:,} and {end:,} are missing from its log")
             yield from map(self._decoded, rows)
 
     def latest(self, ticket: int) -> tuple:
         """The last event of a ticket that has been issued."""
-        rows = self.database.fetch(_LATEST, self._key | {"wanted": ticket})
+        rows = self.database.run(_LATEST, study=self._study, wanted=ticket)
         if not rows:
             raise self.damaged(f"ticket {ticket} is missing from its log")
         return self._decoded(rows[0])
 
     def append(self, after: int, added: Sequence[tuple]) -> None:
-        study = self._key["key_study"]
+        study = self._study
         rows = [
             (study, number, kind, ticket, candidate, values and repr(list(values)), cause, draw, time, expires)
             for number, (kind, ticket, candidate, values, cause, draw, time, expires) in enumerate(added, after + 1)
         ]
-        self.database.insert(events, rows)
+        self.database.run_many(_APPEND, rows)
 
-    def update(self, **columns: Any) -> None:
-        self.database.execute(_UPDATE, self._key | columns)
+    def set_head(self, head: Head) -> None:
+        self.database.run(_SET_HEAD, study=self._study, updated=head.now, **head._asdict())
+
+    def set_settings(self, settings: str) -> None:
+        self.database.run(_SET_SETTINGS, study=self._study, settings=settings)
 
     def get(self, key: str) -> bytes | None:
-        rows = self.database.fetch(_GET, self._key | {"wanted": key})
-        return rows[0].data if rows else None
+        rows = self.database.run(_GET, study=self._study, key=key)
+        return rows[0][0] if rows else None
 
     def put(self, key: str, data: bytes) -> None:
-        self.database.execute(_DROP, self._key | {"wanted": key})
-        self.database.insert(records, [(self._key["key_study"], key, data)])
+        self.database.run(_DROP, study=self._study, key=key)
+        self.database.run(_PUT, study=self._study, key=key, data=data)
 
     def damaged(self, cause: str) -> StorageError:
         return StorageError(f"The study {self.name!r} in {self.database.address.shown} is damaged: {cause}.")

@@ -38,9 +38,9 @@ def write_ending(findings: Findings) -> bytes:
 
 
 def read_ending(data: bytes) -> Findings | None:
-    """The verdicts of another release. None if this one wrote them, since its engine gives the same."""
+    """What another release has proven. None if this one wrote it, since its engine gives the same."""
     record = json.loads(zlib.decompress(data))
-    if record["code"] == code_digest():
+    if record["code"] == code_digest() or not record["findings"]["proven"]:
         return None
     columns = record["findings"]["rows"]
     for column, names in _NAMED.items():

@@ -26,17 +26,24 @@ class Journal:
     """Use it only inside `reading` or `writing`, which may be nested."""
 
     name: str | None = None
-    # The study was ended by another release, whose verdicts stand whatever this engine makes of the log.
+    # The study was proven by another release, whose verdicts stand whatever this engine makes of the log.
     ended_earlier = False
 
     def __init__(self, problem: Problem, settings: Settings, order: list[int]) -> None:
         self.problem, self.settings, self.order = problem, settings, order
-        self.reading: AbstractContextManager[Any] = threading.RLock()
-        self.writing: AbstractContextManager[Any] = self.reading
         self.now: Callable[[], float] = time.time
+        self._lock = threading.RLock()
         self._events: list[Event] = []
         self._latest: dict[int, Event] = {}
         self._records: dict[str, tuple[int, bytes]] = {}  # With the length of the log when each was made.
+
+    @cached_property
+    def reading(self) -> AbstractContextManager[Any]:
+        return self._lock
+
+    @cached_property
+    def writing(self) -> AbstractContextManager[Any]:
+        return self._lock
 
     @cached_property
     def ledger(self) -> Ledger:

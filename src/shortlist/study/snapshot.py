@@ -36,16 +36,16 @@ def code_digest() -> str:
 
 
 def dump(ledger: Ledger, length: int, identity: bytes) -> tuple[bytes, int]:
-    """The snapshot of a ledger that has folded `length` events, and its size before compression."""
+    """The snapshot of a ledger that has folded `length` events, and the cost of making it."""
     arrays: Arrays = {}
     header = json.dumps([length, ledger.spend, _encode(ledger, arrays)]).encode()
     whole = b"".join([header, b"\n", *(array.tobytes() for array in arrays.values())])
     body = zlib.compress(whole, 1)
-    return _checksum(body, identity) + body, len(whole)
+    return _checksum(body, identity) + body, _cost(len(header), len(whole))
 
 
 def restore(data: bytes | None, ledger: Ledger, identity: bytes) -> tuple[int, int]:
-    """Fills in a new ledger. Returns the events folded and the size: zeros, if it is damaged or outdated."""
+    """Fills in a new ledger. Returns the events folded and the cost: zeros, if it is damaged or outdated."""
     if not isinstance(data, bytes) or data[:_CHECKSUM] != _checksum(data[_CHECKSUM:], identity):
         return 0, 0
     whole = zlib.decompress(data[_CHECKSUM:])
@@ -54,7 +54,12 @@ def restore(data: bytes | None, ledger: Ledger, identity: bytes) -> tuple[int, i
     if spend != ledger.spend:
         return 0, 0
     _decode(tree, ledger, _Bytes(memoryview(whole)[end + 1 :]))
-    return length, len(whole)
+    return length, _cost(end, len(whole))
+
+
+def _cost(header: int, whole: int) -> int:
+    """In bytes of array. A byte of JSON takes far longer."""
+    return whole + 15 * header
 
 
 def _checksum(body: bytes, identity: bytes) -> bytes:

@@ -5,9 +5,8 @@ import json
 import math
 import zlib
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from operator import index
-from typing import Any
 
 from shortlist.answer.answer import Source
 from shortlist.engine.method import Findings
@@ -23,14 +22,15 @@ from shortlist.study.definition import check_same, read_definition, write_defini
 from shortlist.study.ending import ended, read_ending, write_ending
 from shortlist.study.journal import Journal, item_order
 from shortlist.study.ledger import Ledger
+from shortlist.study.scope import Scope
 from shortlist.study.settings import Settings
 from shortlist.study.tickets import KINDS, Event
 
 DEFINITION, ORDER, SNAPSHOT, ENDING = "definition", "item order", "snapshot", "ending"
 
-# A snapshot is taken after this many events, or one for so many of its bytes, so that it adds little to each.
+# Snapshots are at least this many events apart, and large ones further, so that they add little to each event.
 _LEAST_EVENTS = 512
-_BYTES_PER_EVENT = 400
+_COST_PER_EVENT = 400
 # Both databases refuse a value of a gigabyte.
 _LARGEST_SNAPSHOT = 900_000_000
 
@@ -58,19 +58,6 @@ def open_existing(storage: Storage, name: str | None, read_only: bool) -> "Store
         raise
 
 
-class _Scope:
-    """`reading` or `writing`. The outermost one is the transaction."""
-
-    def __init__(self, journal: "StoredJournal", write: bool) -> None:
-        self._journal, self._write = journal, write
-
-    def __enter__(self) -> None:
-        self._journal.enter(self._write)
-
-    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
-        self._journal.leave(error)
-
-
 class StoredJournal(Journal):
     """`_events` holds only what the current transaction has added. If that is not saved, the ledger is dropped."""
 
@@ -85,12 +72,11 @@ class StoredJournal(Journal):
         except (json.JSONDecodeError, UnicodeDecodeError):
             raise log.damaged("its definition cannot be read") from None
         self._identity = hashlib.sha256((definition or b"") + log.name.encode()).digest()
-        self.reading, self.writing = _Scope(self, write=False), _Scope(self, write=True)
         self.now = lambda: self._head.now
         self._head = Head(0, 0, "", "", 0.0)
         self._settings_text = ""
         self._folded = 0  # The saved events that are in the ledger.
-        self._snapshot_size = 0
+        self._snapshot_cost = 0
         self._needs_snapshot = False
         self._ending: Findings | None = None
         self._depth = 0
@@ -107,10 +93,18 @@ class StoredJournal(Journal):
             check_same(stored, given[0], self._place)
         return stored
 
+    @property
+    def reading(self) -> Scope:
+        return Scope(partial(self._enter, False), self._leave)
+
+    @property
+    def writing(self) -> Scope:
+        return Scope(partial(self._enter, True), self._leave)
+
     @cached_property
     def ledger(self) -> Ledger:
         ledger = Ledger(self.problem, self.settings.spend_position)
-        folded, self._snapshot_size = snapshot.restore(self._log.get(SNAPSHOT), ledger, self._identity)
+        folded, self._snapshot_cost = snapshot.restore(self._log.get(SNAPSHOT), ledger, self._identity)
         if folded > self._head.length:
             raise self._log.damaged("the end of its log is missing")
         self._needs_snapshot = folded < self._head.snapshot
@@ -142,7 +136,7 @@ class StoredJournal(Journal):
 
     def configure(self, settings: Settings) -> None:
         self._settings_text = ""  # Read again by the next transaction, in case this one fails.
-        self._log.update(settings=settings.to_json())
+        self._log.set_settings(settings.to_json())
         super().configure(settings)
 
     def evidence(self) -> Source:
@@ -177,29 +171,31 @@ class StoredJournal(Journal):
                 self._closed = True
                 self._database.close()
 
-    def enter(self, write: bool) -> None:
-        self._database.lock.acquire()
-        depth = self._depth
-        try:
-            if write and self._database.read_only:
-                raise InputError(f"{self._place} was opened read-only.")
-            if not depth:
-                self._begin(write)
-            self._depth = depth + 1
-        except BaseException:
-            if not depth:
-                self._depth = 0
-                self._database.rollback()
-            self._database.lock.release()
-            raise
+    def _enter(self, write: bool, scope: Scope) -> None:
+        """The outermost scope is the transaction."""
+        if write and self._database.read_only:
+            raise InputError(f"{self._place} was opened read-only.")
+        with self._database.lock:
+            if not self._depth:
+                try:
+                    self._begin(write)
+                except BaseException:
+                    self._database.rollback()
+                    raise
+            self._depth, scope.is_open = self._depth + 1, True
+            self._database.lock.acquire()
 
-    def leave(self, error: BaseException | None) -> None:
+    def _leave(self, scope: Scope, error: BaseException | None) -> None:
         """Saves what was accepted, even if a later call was refused. After an interruption it saves nothing."""
         try:
-            self._depth -= 1
-            if not self._depth:
+            if self._depth == 1:
                 self._end(error)
+                self._database.rollback()
+        except BaseException:
+            self._database.rollback()
+            raise
         finally:
+            self._depth, scope.is_open, scope.watch = self._depth - 1, False, None
             self._database.lock.release()
 
     def _check_open(self) -> None:
@@ -257,33 +253,29 @@ class StoredJournal(Journal):
         self._folded = self._head.length
 
     def _end(self, error: BaseException | None) -> None:
-        try:
-            if not self._writes or isinstance(error, StorageError) or not isinstance(error, Exception | None):
-                return
-            if self._undone:
-                if error is None or isinstance(error, ShortlistError):
-                    raise StorageError(f"{self._place} saved nothing of a transaction in which a call was cut short.")
-                return
+        if not self._writes or isinstance(error, StorageError) or not isinstance(error, Exception | None):
+            return
+        if not self._undone:
             head = self._save()
             self._database.commit()
             self._head, self._folded, self._needs_snapshot = head, head.length, False
             self._events, self._latest = [], {}
-        finally:
-            self._database.rollback()
+        elif error is None or isinstance(error, ShortlistError):
+            raise StorageError(f"{self._place} saved nothing of a transaction in which a call was cut short.")
 
     def _save(self) -> Head:
         head, ledger, length = self._head, self.ledger, self.length
         if self._events:
             self._log.append(head.length, self._events)
             head = head._replace(length=length, progress=self._progress(ledger))
-        spacing = max(_LEAST_EVENTS, self._snapshot_size // _BYTES_PER_EVENT)
+        spacing = max(_LEAST_EVENTS, self._snapshot_cost // _COST_PER_EVENT)
         if self._needs_snapshot or length - head.snapshot >= spacing:
-            data, self._snapshot_size = snapshot.dump(ledger, length, self._identity)
+            data, self._snapshot_cost = snapshot.dump(ledger, length, self._identity)
             if len(data) <= _LARGEST_SNAPSHOT:
                 self._log.put(SNAPSHOT, data)
             head = head._replace(snapshot=length)
         if head is not self._head:
-            self._log.update(length=length, snapshot=head.snapshot, progress=head.progress, updated=head.now)
+            self._log.set_head(head)
         return head
 
     def _progress(self, ledger: Ledger) -> str:
