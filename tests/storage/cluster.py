@@ -20,6 +20,9 @@ def programs():
 
 
 class Cluster:
+    def __init__(self, fsync=True):
+        self._fsync = fsync
+
     def __enter__(self):
         self._folder = Path(tempfile.mkdtemp(prefix="shortlist-postgres-"))
         self._numbers = count()
@@ -39,7 +42,7 @@ class Cluster:
         shutil.rmtree(self._folder)
 
     def start(self):
-        options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''"
+        options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c fsync={self._fsync}"
         self._run("pg_ctl", "start", "--wait", "--log=log", "-o", options)
 
     def stop(self):

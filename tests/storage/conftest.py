@@ -10,7 +10,7 @@ def cluster():
     if programs() is None:
         stop = pytest.fail if os.environ.get("SHORTLIST_REQUIRE_POSTGRES") else pytest.skip
         stop("PostgreSQL's server is not installed: on Debian, apt-get install postgresql")
-    with Cluster() as running:
+    with Cluster(fsync=False) as running:  # No test cuts the power.
         yield running
 
 

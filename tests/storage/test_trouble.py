@@ -210,6 +210,21 @@ def test_a_lock_that_is_never_released_ends_in_an_error(database, monkeypatch):
     assert other.ask().id == 1
 
 
+def test_a_writer_waits_for_as_long_as_others_make_progress(path, monkeypatch):
+    monkeypatch.setattr(backends, "LOCK_SECONDS", 0.1)
+    study, beats = new_study(path), iter([1, 2, 3])
+    with closing(sqlite3.connect(path, isolation_level=None)) as other:
+
+        def activity(*_):
+            if (beat := next(beats)) == 3:
+                other.execute("COMMIT")
+            return beat
+
+        monkeypatch.setattr(backends.SQLite, "activity", activity)
+        other.execute("BEGIN IMMEDIATE")
+        assert study.ask().id == 1
+
+
 def test_a_study_rides_out_a_crash_of_postgresql(cluster, monkeypatch):
     url, reference = cluster.new_store(), new_study()
     study = new_study(url)

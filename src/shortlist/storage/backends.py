@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +51,7 @@ class SQLite:
             # Nobody has it open. SQLite would fail to make its side files, or make ones that no writer can use.
             uri += "&immutable=1"
         # The long wait for a lock is made of short ones, since SQLite's own is deaf to Ctrl-C.
-        connection = sqlite3.connect(uri, uri=True, timeout=0.25, check_same_thread=False)
+        connection = sqlite3.connect(uri, uri=True, timeout=1, check_same_thread=False)
         try:
             connection.execute("PRAGMA synchronous = FULL")
             connection.execute("PRAGMA fullfsync = ON")
@@ -61,6 +62,12 @@ class SQLite:
 
     def is_busy(self, error: Any) -> bool:
         return _code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL)
+
+    def activity(self, cursor: Any) -> object:
+        """Changes when another writer commits. Waiters do not queue, so a long wait need not mean a stuck lock."""
+        with suppress(sqlite3.Error, AttributeError):
+            return cursor.execute("PRAGMA data_version").fetchall()
+        return None
 
     def is_away(self, error: Any) -> bool:
         return False
@@ -77,19 +84,19 @@ class SQLite:
 
 class PostgreSQL:
     begin_reading = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-    # The server drops a writer that froze while it held a study's lock.
-    begin_writing = (
-        "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '2s'; "
-        "SET LOCAL idle_in_transaction_session_timeout = '100s'; "
-        "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"
-    )
     prepare = None
     is_locked_out = False
-    begin_creating = f"{begin_writing}; SELECT pg_advisory_xact_lock({int.from_bytes(b'shortls')})"
     # The server's clock, so that machines need not agree on the time.
     clock: ColumnElement[float] = literal_column("date_part('epoch', clock_timestamp())", Double)
 
     def __init__(self, url: URL) -> None:
+        # The server drops a writer that froze while it held a study's lock.
+        self.begin_writing = (
+            f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {round(1000 * LOCK_SECONDS)}; "
+            "SET LOCAL idle_in_transaction_session_timeout = '100s'; "
+            "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"
+        )
+        self.begin_creating = f"{self.begin_writing}; SELECT pg_advisory_xact_lock({int.from_bytes(b'shortls')})"
         patience = {"connect_timeout": "10", "keepalives_idle": "30", "tcp_user_timeout": "60000"}
         try:
             self.engine = _engine(url.set(query=patience | dict(url.query)), paramstyle="format")
@@ -100,6 +107,10 @@ class PostgreSQL:
 
     def is_busy(self, error: Any) -> bool:
         return getattr(error, "sqlstate", None) == "55P03"
+
+    def activity(self, cursor: Any) -> object:
+        """The server queues its waiters."""
+        return None
 
     def is_away(self, error: Any) -> bool:
         state = getattr(error, "sqlstate", None)

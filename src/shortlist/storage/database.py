@@ -48,7 +48,7 @@ class Database:
     def begin(self, statement: str, first: Callable[[], Result]) -> Result:
         """Starts a transaction and runs `first` in it, waiting out other writers and a restart of the server."""
         self.rollback()  # In case Ctrl-C cut the last one short.
-        started, pause = time.monotonic(), 0.002
+        started, pause, activity = time.monotonic(), 0.002, None
         while True:
             try:
                 if self.backend.is_locked_out:
@@ -64,6 +64,8 @@ class Database:
                 # A first connection that fails is a wrong address or password, and is reported at once.
                 away = self._has_connected and self.backend.is_away(error)
                 patience = backends.LOCK_SECONDS if self.backend.is_busy(error) else 0
+                if patience and (latest := self.backend.activity(self._cursor)) not in (activity, None):
+                    started, activity = time.monotonic(), latest
                 if time.monotonic() - started >= (backends.RECONNECT_SECONDS if away else patience):
                     raise self._failure(error) from None
             except BaseException:
