@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from shortlist.answer import caveats, scenery, summary
+from shortlist.answer import caveats, scenery, scope, summary
 from shortlist.answer.circumstances import Circumstances
 from shortlist.answer.reading import Reading
 from shortlist.answer.rows import candidate_rows
@@ -81,9 +81,14 @@ class Answer:
         return self._reading.findings.provable_tolerance
 
     @property
+    def population_tolerance(self) -> float | None:
+        """With scope "items": the least tolerance with which the picks are proven for other items like these."""
+        return self._reading.population.tolerance if self._reading.population else None
+
+    @property
     def summary(self) -> str:
         """The decision, in one sentence."""
-        return summary.sentence(self._reading)
+        return summary.sentence(self._reading) + scope.sentence(self.problem)
 
     def candidates(self, start: int = 0, stop: int | None = None, search: str = "") -> list[dict[str, Any]]:
         """A slice of the `candidates` of `to_dict()`: picks first, then by objective. `search` filters by name."""
@@ -113,6 +118,8 @@ class Answer:
             "objective": problem.objective_text,
             "method": problem.method,
             "scope": problem.scope,
+            "grid": scope.grid(reading),
+            "population": scope.population(reading),
             "provable_tolerance": findings.provable_tolerance,
             "provable_picks": findings.provable_picks and reading.names(findings.provable_picks),
             "missing": caveats.missing(reading),

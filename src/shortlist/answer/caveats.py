@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from shortlist.answer import scope
 from shortlist.answer.phrases import counted, listed, percent, rounded, short
 from shortlist.answer.reading import Reading
 from shortlist.answer.reasons import claim_phrase
@@ -72,6 +73,7 @@ def notes(reading: Reading) -> list[str]:
     facts, lines = reading.circumstances, []
     if reading.stopped in _STOPS:
         lines.append(_STOPS[reading.stopped])
+    lines += scope.notes(reading)
     if lost := int(reading.lost.sum()):
         lines.append(f"{counted(lost, 'evaluation')} lost: each counts against every claim about its candidate.")
     if facts.retried:
@@ -104,6 +106,8 @@ def metric_assumptions(problem: Problem) -> list[str]:
 def assumptions(reading: Reading) -> list[str]:
     problem = reading.problem
     lines = ["Each candidate's evaluations are independent draws from a distribution that does not change."]
+    if problem.items is not None:
+        lines = scope.assumptions(problem)
     lines += metric_assumptions(problem)
     lines += _error_rates(problem)
     lines.append(f"The intervals hold all together, at every moment, with {percent(problem.confidence)} confidence.")

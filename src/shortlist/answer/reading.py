@@ -10,6 +10,7 @@ import numpy as np
 
 from shortlist.answer.circumstances import Circumstances
 from shortlist.engine.intervals import intervals
+from shortlist.engine.items.population import Population, population
 from shortlist.engine.method import Findings
 from shortlist.engine.tally import OBJECTIVE, SEEN, Tally, layout
 from shortlist.errors import InputError
@@ -58,6 +59,10 @@ class Reading:
         others = np.flatnonzero(listed)
         merit = np.where(self.told[others] > 0, self.means[others, OBJECTIVE], -np.inf)
         return np.concatenate([np.array(self.findings.picks, np.int64), others[np.argsort(-merit, kind="stable")]])
+
+    @cached_property
+    def population(self) -> Population | None:
+        return population(self.problem, self.tally, self.findings.picks) if self.problem.scope == "items" else None
 
     def intervals(self, candidates: np.ndarray) -> np.ndarray:
         """[candidate, column, low or high], as scores."""

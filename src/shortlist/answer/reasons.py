@@ -16,6 +16,8 @@ def _limit_phrase(requirement: Requirement, claim: int) -> str:
     if requirement.region:
         return f"the means satisfy {requirement.region if claim == method.IS_WITHIN else ~requirement.region!s:.200}"
     beyond, inside = ("above", "at most") if limit.at_most else ("below", "at least")
+    if limit.strict:
+        beyond, inside = ("at least", "below") if limit.at_most else ("at most", "above")
     if claim == method.IS_WITHIN:
         return f"{limit.left} is {inside} {limit.right()}"
     if claim == method.IS_OVER:
@@ -30,6 +32,8 @@ def threshold_phrase(problem: Problem, past: bool) -> str:
     question = problem.question
     assert isinstance(question, Above)
     side = "above" if (question.sign > 0) == past else "below"
+    if problem.scope == "items" and not past:  # On a full grid, so is an exact tie.
+        side = "at most" if question.sign > 0 else "at least"
     return f"{problem.objective_text} is {side} {question.threshold:.15g}"
 
 
@@ -60,9 +64,11 @@ def claim_phrase(reading: Reading, candidate: int) -> str:
         return threshold_phrase(problem, past=claim == method.PAST_THRESHOLD)
     other, objective = short(problem.candidates[row["subject"]]), problem.objective_text
     better, worse = ("higher", "lower") if question.sign > 0 else ("lower", "higher")
+    direction = better if claim == method.OUTSCORED_BY else worse
+    if not question.tolerance and problem.scope == "items":  # A full grid proves exact ties too.
+        return f"{objective} is no {direction} than for {other}"
     if not question.tolerance:
         return f"{objective} is {worse if claim == method.OUTSCORED_BY else better} than for {other}"
-    direction = better if claim == method.OUTSCORED_BY else worse
     return f"{objective} is at most {question.tolerance:g} {direction} than for {other}"
 
 

@@ -53,3 +53,22 @@ def is_lone_ticket(tally: Tally, candidate: int) -> bool:
     """Whether a new ticket is the only one open, and one of so many that the queue need not hear of it yet."""
     is_lone = tally.head[0]["issued"] == tally.head[0]["heard"] + 1
     return is_lone and tally.issued[candidate] > 16 and has_items_left(tally, candidate)
+
+
+@inner
+def least_level(tally: Tally, claim: Claim, needed: float) -> float:
+    """The lowest level, from its own upwards, at which a claim of being below it is proven, or infinity."""
+    candidate, column, side, failed, other, ratio = claim
+    kind = tally.columns[column]
+    unit = kind["sigma"] if kind["sigma"] > 0 else kind["high"] - kind["low"]
+    # Widen until the claim is proven, then halve the gap to the widest that failed.
+    enough, trial = math.inf, failed
+    while enough - failed > 1e-3 * failed + 1e-12 * unit:
+        if evidence(tally, Claim(candidate, column, side, trial, other, ratio), needed) >= needed:
+            enough = trial
+        else:
+            failed = trial
+        trial = (failed + enough) / 2 if enough < math.inf else 2 * failed + unit / 64
+        if failed > 1e30 * unit:
+            return math.inf
+    return enough

@@ -126,6 +126,12 @@ def has_items_left(tally: Tally, candidate: int) -> bool:
     return True
 
 
+@interface
+def unknown_share(tally: Tally, candidate: int) -> float:
+    """The share of the candidate's mean that its outcomes leave open. It scales the variance of a guess."""
+    return 1.0
+
+
 @inner
 def is_spent(tally: Tally, claim: Claim) -> bool:
     """Whether no further ticket can add to the claim's evidence."""

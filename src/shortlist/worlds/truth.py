@@ -55,18 +55,21 @@ def false_claims(problem: Problem, world: World, findings: Findings) -> int:
     objective, slack = true_scores(problem.objective, world), true_slack(problem, world)
     fuzz = _ROUNDING * np.abs(objective).max()
     picked = rows["verdict"] == method.PICKED
-    wrong = picked & (slack < 0).any(axis=1)
+    # A mean exactly on a strict limit breaks it. For a quantile, strictness is already in the score.
+    strict = np.array([rule.limit.strict and rule.score.cut is None for rule in problem.requirements], bool)
+    keeps = np.where(strict, slack > 0, slack >= 0)
+    wrong = picked & ~keeps.all(axis=1)
     if isinstance(question, Above):
         wrong |= picked & (objective <= problem.to_score(question.threshold))
-        wrong |= (rows["verdict"] == method.OUTSCORED) & (objective > problem.to_score(question.threshold))
+        wrong |= (rows["verdict"] == method.OUTSCORED) & (objective > problem.to_score(question.threshold) + fuzz)
     elif findings.picks:
         reach = objective[findings.picks].min() + (question.tolerance or 0) + fuzz
         wrong |= (rows["verdict"] == method.OUTSCORED) & (objective > reach)
     for index, rule in enumerate(problem.requirements):
         named = rows["subject"] == index
-        wrong |= named & (rows["verdict"] == method.OVER_LIMIT) & (slack[:, index] >= 0)
+        wrong |= named & (rows["verdict"] == method.OVER_LIMIT) & keeps[:, index]
         wrong |= named & (rows["verdict"] == method.NEAR_LIMIT) & (slack[:, index] > rule.margin)
     unnamed = (rows["subject"] == method.ALL_LIMITS) & (rows["verdict"] == method.OVER_LIMIT)
-    wrong |= unnamed & (slack >= 0).all(axis=1)
+    wrong |= unnamed & keeps.all(axis=1)
     false_bound = findings.bound is not None and findings.bound > objective[findings.picks[0]] + fuzz
     return int(wrong.sum() + false_bound)

@@ -108,6 +108,12 @@ def _has_items_left(tally: Any, candidate: int) -> bool:
     return tally.issued[candidate] < tally.cells.head[0]["items"]
 
 
+@claims.unknown_share.register(SharedTally)
+def _unknown_share(tally: Any, candidate: int) -> float:
+    head = tally.cells.head[0]
+    return 1 - _count(tally, SEEN, candidate) / head["items"] if head["finite"] else 1.0
+
+
 @claims.keep.register(SharedTally)
 def _keep(tally: Any, events: int, candidate: int, position: int, metrics: np.ndarray) -> None:
     if events & FOLDED:
@@ -118,7 +124,9 @@ def _keep(tally: Any, events: int, candidate: int, position: int, metrics: np.nd
 def _offer(tally: Any, choice: int) -> int:
     head = tally.cells.head[0]
     if choice >= 0 and tally.issued[choice] >= head["items"]:
-        choice = DONE if is_settled(tally) else WAIT
+        choice = WAIT
+    if choice == WAIT and is_settled(tally) and not (head["needs_lost"] and head["lost"] > 0):
+        choice = DONE  # There is nothing to wait for.
     # A late result may still change the answer, but never reopens the study.
     head["closed"] |= choice == DONE
     return DONE if head["closed"] else choice

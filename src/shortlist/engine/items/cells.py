@@ -20,6 +20,8 @@ HEAD = record_type(
     items="i8",
     finite="?",  # Whether claims speak of exactly these items, and not of a population.
     closed="?",  # Whether the study has said that it will issue no more tickets.
+    lost="i8",  # The cells that are lost.
+    needs_lost="?",  # Whether they must be told first, having no worst value.
     places="i8",  # How many of `places` are taken,
     books="i8",  # and how many rows of `accounts`.
     pacer="i8",  # The candidate with the most cells.
@@ -74,6 +76,7 @@ def tally_for(problem: Problem) -> Tally:
         purses=np.zeros((0, slots, bets.shape[1])),
     )
     cells.head["items"], cells.head["finite"] = len(problem.items), problem.scope == "items"
+    cells.head["needs_lost"] = not problem.has_worst_case
     cells.tracks["book"] = -1
     return SharedTally(*tally, cells)
 
@@ -105,8 +108,14 @@ def with_room(state: Any, tickets: int) -> tuple[Any, float]:
             accounts=_longer(cells.accounts, books),
             purses=_longer(cells.purses, books),
         )
-        state = state._replace(tally=state.tally._replace(cells=cells))
+        state = _with_tally(state, state.tally._replace(cells=cells))
     return state, len(cells.values) if len(cells.values) < grid else math.inf
+
+
+def _with_tally(state: Any, tally: Any) -> Any:
+    """A method may be made of others, which all hold the one tally."""
+    parts = {name: _with_tally(part, tally) for name, part in state._asdict().items() if hasattr(part, "tally")}
+    return state._replace(tally=tally, **parts)
 
 
 def _longer(array: np.ndarray, length: int) -> np.ndarray:
@@ -148,7 +157,9 @@ def keep_cell(tally: Any, events: int, candidate: int, position: int, metrics: n
     cells = tally.cells
     if events & LATE:
         cells.tracks[candidate]["late"] += 1
+        cells.head[0]["lost"] -= 1
     else:
+        cells.head[0]["lost"] += (events & LOST) != 0
         _append(cells, candidate, position)
     for index in range(len(tally.columns)):
         column, moments = tally.columns[index], tally.moments[candidate, SURE, index]
@@ -165,8 +176,9 @@ def keep_cell(tally: Any, events: int, candidate: int, position: int, metrics: n
             size += abs(tally.weights[index, metric] * metrics[metric])
         summed["size"] += size if math.isnan(column["cut"]) else 1.0
         if moments["n"] == cells.head[0]["items"]:  # Guesses must agree with the exact sums, however close.
-            moments["mean"] = (summed["total"] + summed["carry"]) / moments["n"]
-            tally.moments[candidate, SEEN, index]["mean"] = moments["mean"]
+            for view in (SURE, SEEN):
+                final = tally.moments[candidate, view, index]
+                final["mean"], final["carry"] = (summed["total"] + summed["carry"]) / moments["n"], 0.0
 
 
 @inner

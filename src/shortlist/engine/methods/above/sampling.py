@@ -3,6 +3,7 @@
 import math
 
 from shortlist.engine.attempts import is_lone_ticket
+from shortlist.engine.claims import has_items_left
 from shortlist.engine.costs import claim_cost
 from shortlist.engine.estimates import (
     is_blocked,
@@ -37,6 +38,8 @@ _SETBACK = 1e100
 def _key(state: AboveState, candidate: int) -> float:
     tally = state.tally
     if state.rows[state.pool.places[candidate]]["fate"] != UNSETTLED or is_blocked(tally, candidate, len(state.norms)):
+        return -math.inf
+    if not has_items_left(tally, candidate):
         return -math.inf
     if state.pool.head[0]["even"]:
         return parked_key(tally, candidate)

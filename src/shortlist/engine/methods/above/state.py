@@ -6,12 +6,13 @@ import numpy as np
 
 from shortlist.engine.claims import Claim, about_one
 from shortlist.engine.estimates import new_norms
+from shortlist.engine.items import tally_for
 from shortlist.engine.jit import inner, record_type
 from shortlist.engine.limits import Limits, new_limits
 from shortlist.engine.pool import Pool, new_pool
 from shortlist.engine.ranking import new_ranking
 from shortlist.engine.step_up import StepUp, new_step_up
-from shortlist.engine.tally import ABOVE, OBJECTIVE, Tally, new_tally
+from shortlist.engine.tally import ABOVE, OBJECTIVE, Tally
 from shortlist.question.problem import Problem
 from shortlist.question.questions import Above
 
@@ -57,7 +58,7 @@ def start(problem: Problem) -> AboveState:
     head["steps_up"] = controls_fdr(problem)
     head["count"] = question.count or count
     return AboveState(
-        new_tally(problem),
+        tally_for(problem),
         new_limits(problem),
         new_pool(problem),
         new_norms(problem),

@@ -123,6 +123,19 @@ def evidence_either_way(favourites: Favourites, tally: Tally, claim: Claim, enou
     return found
 
 
+class EitherWay(NamedTuple):
+    """Stands in for the tally: whichever way gives a pair more evidence."""
+
+    columns: np.ndarray
+    whole: Tally
+    favourites: Favourites
+
+
+@evidence.register(EitherWay)
+def _either_evidence(tally: EitherWay, claim: Claim, enough: float) -> float:
+    return evidence_either_way(tally.favourites, tally.whole, claim, enough)
+
+
 @inner
 def outlook_ahead(favourites: Favourites, tally: Tally, view: int, claim: Claim, seat: int) -> tuple[float, float]:
     """`outlook` in the way that is ahead. `seat` is negative for a claim about a limit."""

@@ -5,12 +5,13 @@ import math
 import numpy as np
 
 from shortlist.engine import method
+from shortlist.engine.attempts import least_level
 from shortlist.engine.claims import NOBODY
 from shortlist.engine.intervals import objective_floors
 from shortlist.engine.jit import inner, kernel
 from shortlist.engine.limits import NEAR, OPEN, OVER, WITHIN, deciding_limit, looks_within, proven_standing
 from shortlist.engine.method import FINDING, Findings
-from shortlist.engine.methods.best.favourites import evidence_either_way
+from shortlist.engine.methods.best.favourites import EitherWay, evidence_either_way
 from shortlist.engine.methods.best.state import BestState, outscored_claim
 from shortlist.engine.tally import OBJECTIVE, SEEN
 from shortlist.question.problem import Problem
@@ -83,25 +84,12 @@ def _kept_evidence(state: BestState, rival: int, pick: int) -> float:
 
 @kernel
 def _least_tolerance(state: BestState, picks: np.ndarray, rivals: np.ndarray) -> float:
-    head, column = state.head[0], state.tally.columns[OBJECTIVE]
-    needed = head["pair_needed"]
-    unit = column["sigma"] if column["sigma"] > 0 else column["high"] - column["low"]
-    least = head["tolerance"]
+    least, needed = state.head[0]["tolerance"], state.head[0]["pair_needed"]
+    either_way = EitherWay(state.tally.columns, state.tally, state.favourites)
     for rival in rivals:
         for pick in picks[::-1]:
-            if _kept_evidence(state, rival, pick) > 0:
-                continue
-            # Widen until the pair is proven, then halve the gap to the widest that failed.
-            failed, enough, trial = least, math.inf, least
-            while enough - failed > 1e-3 * failed + 1e-12 * unit:
-                if _evidence(state, rival, pick, trial, needed) >= needed:
-                    enough = trial
-                else:
-                    failed = trial
-                trial = (failed + enough) / 2 if enough < math.inf else 2 * failed + unit / 64
-                if failed > 1e30 * unit:
-                    return math.inf
-            least = enough
+            if _kept_evidence(state, rival, pick) <= 0 and least < math.inf:
+                least = least_level(either_way, outscored_claim(rival, pick, least), needed)
     return least
 
 

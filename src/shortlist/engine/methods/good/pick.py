@@ -36,7 +36,7 @@ def current(state: SearchState) -> int:
         candidate = state.pool.order[place]
         if state.tally.moments[candidate, SEEN, OBJECTIVE]["n"] and looks_within(state.tally, state.limits, candidate):
             told = estimate(state.tally, state.norms, candidate, OBJECTIVE)
-            key = (proven_standing(state.limits, candidate) == WITHIN, merit(state, told))
+            key = (proven_standing(state.limits, candidate) == WITHIN, merit(state, candidate, told))
             if key > rank:
                 chosen, rank = candidate, key
     return chosen

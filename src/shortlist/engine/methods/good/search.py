@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlist.engine.attempts import is_lone_ticket
+from shortlist.engine.claims import has_items_left, unknown_share
 from shortlist.engine.estimates import (
     Estimate,
     estimate,
@@ -18,6 +19,7 @@ from shortlist.engine.estimates import (
     reach,
     shrunk,
 )
+from shortlist.engine.items import tally_for
 from shortlist.engine.jit import inner, record_type
 from shortlist.engine.limits import (
     OPEN,
@@ -48,7 +50,7 @@ from shortlist.engine.pool import (
 )
 from shortlist.engine.ranking import leader, leader_without, leading_key, new_ranking, set_key
 from shortlist.engine.regions.evidence import is_region
-from shortlist.engine.tally import FOLDED, ISSUED, OBJECTIVE, STARTED, Tally, new_tally
+from shortlist.engine.tally import FOLDED, ISSUED, OBJECTIVE, STARTED, Tally
 from shortlist.question.problem import Problem
 
 # The standard errors of optimism at the start, and of caution in ranking the leaders.
@@ -88,7 +90,7 @@ def start(problem: Problem, delta: float, tally: Tally | None = None) -> SearchS
     head["share"] = delta / 2 if problem.requirements else delta
     count = len(problem.candidates)
     return SearchState(
-        tally or new_tally(problem),
+        tally or tally_for(problem),
         new_limits(problem),
         new_pool(problem),
         new_norms(problem),
@@ -105,8 +107,8 @@ def limit_needed(state: SearchState, candidate: int) -> float:
 
 
 @inner
-def merit(state: SearchState, told: Estimate) -> float:
-    return reach(shrunk(told, state.norms[OBJECTIVE]), -_CAUTION)
+def merit(state: SearchState, candidate: int, told: Estimate) -> float:
+    return reach(shrunk(told, state.norms[OBJECTIVE]), -_CAUTION * math.sqrt(unknown_share(state.tally, candidate)))
 
 
 @inner
@@ -130,14 +132,15 @@ def _may_keep_limits(state: SearchState, candidate: int) -> bool:
 @inner
 def _rank(state: SearchState, candidate: int) -> None:
     tally, hope, standing = state.tally, -math.inf, -math.inf
-    if proven_standing(state.limits, candidate) != OVER and not is_blocked(tally, candidate, len(state.norms)):
+    can_go_on = has_items_left(tally, candidate) and not is_blocked(tally, candidate, len(state.norms))
+    if can_go_on and proven_standing(state.limits, candidate) != OVER:
         if state.pool.head[0]["even"] or not _may_keep_limits(state, candidate):
             hope = parked_key(tally, candidate)
         else:
             told = estimate(tally, state.norms, candidate, OBJECTIVE)
             hope = reach(planned(told, state.norms[OBJECTIVE], tally.issued[candidate]), state.head[0]["hope"])
             if told.n and looks_within(tally, state.limits, candidate):
-                standing = merit(state, told)
+                standing = merit(state, candidate, told)
     set_key(state.hopes, state.pool.places[candidate], hope)
     set_key(state.merits, state.pool.places[candidate], standing)
     if len(state.limits.rules):
@@ -150,7 +153,7 @@ def _rank(state: SearchState, candidate: int) -> None:
 def _proven_merit(state: SearchState, candidate: int) -> float:
     if proven_standing(state.limits, candidate) != WITHIN:
         return -math.inf
-    return merit(state, estimate(state.tally, state.norms, candidate, OBJECTIVE))
+    return merit(state, candidate, estimate(state.tally, state.norms, candidate, OBJECTIVE))
 
 
 @inner
