@@ -166,6 +166,19 @@ def test_losses_block_the_proof_until_their_results_come(scope):
     assert (study.answer().status, study.answer().picks, study.done) == ("proven", ["A"], True)
 
 
+def test_a_leader_with_losses_gives_way_to_a_runner_up_that_can_be_proven():
+    study, evaluate = study_on(
+        [[1] * 10, [0.95] * 10], sl.Best("x", tolerance=0.06), scope="items", on_error="continue"
+    )
+    while not study.done:
+        ticket = study.ask()
+        if ticket.candidate == "A" and ticket.item < 2:
+            study.fail(ticket)
+        else:
+            study.tell(ticket, evaluate(ticket))
+    assert (study.answer().status, study.answer().picks) == ("proven", ["B"])
+
+
 def test_a_lost_sub_gaussian_result_keeps_the_study_open_for_a_retry():
     study = sl.Study(["A", "B"], {"x": sl.SubGaussian(1)}, BEST, items=["only"])
     first, second = study.ask_many(2)

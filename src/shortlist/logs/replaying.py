@@ -165,8 +165,6 @@ class Replay(Answer):
             truth.sentence(findings),
             *setting.notes,
         ]
-        if setting.grid:
-            notes.insert(2, f"It used {engine.issued / setting.grid:.1%} of the grid of {setting.grid:,} cells.")
         if not engine.done:
             notes.append(f"The simulation stopped at its budget of {counted(setting.budget, 'evaluation')}.")
         super().__init__(engine, Circumstances(notes=notes))

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from shortlist.errors import InputError
@@ -100,4 +101,6 @@ def cell_text(value: object) -> str:
         return value
     if type(value) in (int, float):
         return repr(value)
+    if isinstance(value, np.integer | np.floating | np.bool_):
+        return json.dumps(value.item())
     return "" if value is None else json.dumps(value, ensure_ascii=False, default=str)

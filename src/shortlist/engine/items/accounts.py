@@ -18,8 +18,7 @@ def _find(accounts: np.ndarray, claim: Claim) -> int:
     idlest = slot = (claim.other + 1) % len(accounts)
     for _ in range(len(accounts)):
         account = accounts[slot]
-        same_subject = account["other"] == claim.other and account["column"] == claim.column
-        if same_subject and account["side"] == claim.side and account["level"] == claim.level:
+        if (account["column"], account["side"], account["level"], account["other"], account["ratio"]) == claim[1:]:
             return slot
         if account["used"] < accounts[idlest]["used"]:
             idlest = slot
@@ -62,8 +61,7 @@ def work_out(tally: Any, claim: Claim, purse: np.ndarray, enough: float, keep: b
         slot = slot if slot >= 0 else -1 - slot
         account = cells.accounts[book, slot]
         if not resumed:
-            account["other"], account["column"] = claim.other, claim.column
-            account["side"], account["level"] = claim.side, claim.level
+            account["column"], account["side"], account["level"], account["other"], account["ratio"] = claim[1:]
             account["late"], account["built"] = _late_results(tally, claim), run.count
         cells.head[0]["clock"] += 1
         account["used"] = cells.head[0]["clock"]

@@ -90,8 +90,12 @@ def _bound(tally: Any, candidate: int, column: int, side: int, needed: float) ->
 @claims.comparable_mean.register(SharedTally)
 def _comparable_mean(tally: Any, candidate: int, column: int) -> float:
     """Takes off how much easier the candidate's items were, for the one who has seen the most."""
-    cells, mean = tally.cells, tally.moments[candidate, SEEN, column]["mean"]
-    pacer = cells.head[0]["pacer"]
+    cells, moments = tally.cells, tally.moments[candidate, SEEN, column]
+    mean, pacer = moments["mean"], cells.head[0]["pacer"]
+    if moments["lost"] and tally.columns[column]["sigma"] == 0 and claims.unknown_share(tally, candidate) == 0:
+        # Only certainty is left, and that favours whoever leads with the lost cells in the middle of the range.
+        middle = (tally.columns[column]["low"] + tally.columns[column]["high"]) / 2
+        return mean + (middle - mean) * moments["lost"] / cells.head[0]["items"]
     count, most = _count(tally, SEEN, candidate), cells.tracks[pacer]["count"]
     if not 0 < count < most or math.isnan(cell_at(cells, pacer, count - 1, column)["running"]):
         return mean

@@ -37,7 +37,17 @@ SUM = record_type(total="f8", carry="f8", size="f8")
 TIE = record_type(pair="i8", lone="i8")
 # The bets on one claim, after `count` items. They were last started afresh at `built` items and `late` late results.
 ACCOUNT = record_type(
-    other="i8", column="i8", side="i8", level="f8", used="i8", late="i8", built="i8", count="i8", total="f8", best="f8"
+    other="i8",
+    column="i8",
+    side="i8",
+    level="f8",
+    ratio="f8",
+    used="i8",
+    late="i8",
+    built="i8",
+    count="i8",
+    total="f8",
+    best="f8",
 )
 
 
