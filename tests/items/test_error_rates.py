@@ -106,5 +106,5 @@ def test_the_population_tolerance_holds_where_the_lists_own_does_not(correlation
         picks = engine.findings().picks
         shortfall = max(means) - means[picks[0]]
         own += shortfall > 0
-        reported += shortfall > population(engine.problem, engine.tally, picks).tolerance
+        reported += shortfall > population(engine.problem, engine.tally, engine.findings()).tolerance
     assert reported <= MOST < own

@@ -49,7 +49,9 @@ def test_the_population_tolerance_is_the_least_that_the_same_cells_prove():
 def test_a_limit_kept_on_the_list_is_not_claimed_for_the_population():
     answer = answer_on([[0, 1] * 50, [0] * 100], sl.Best(maximize="x", subject_to=["x <= 0.5"]), scope="items")
     assert (answer.status, answer.picks, answer.population_tolerance) == ("proven", ["A"], None)
-    assert "A cannot be proven within the limits" in words(answer)
+    assert "not all verdicts on limits are proven" in words(answer)
+    assert answer.to_dict()["population"]["within_limits"] == []
+    assert 0 <= answer.to_dict()["population"]["order_tolerance"] < 0.2
 
 
 def test_good_and_above_say_less_of_the_population_than_of_the_list():

@@ -62,7 +62,7 @@ class Reading:
 
     @cached_property
     def population(self) -> Population | None:
-        return population(self.problem, self.tally, self.findings.picks) if self.problem.scope == "items" else None
+        return population(self.problem, self.tally, self.findings) if self.problem.scope == "items" else None
 
     def intervals(self, candidates: np.ndarray) -> np.ndarray:
         """[candidate, column, low or high], as scores."""

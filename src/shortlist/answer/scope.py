@@ -37,6 +37,7 @@ def population(reading: Reading) -> dict[str, Any] | None:
         return None
     return {
         "tolerance": found.tolerance,
+        "order_tolerance": found.order_tolerance,
         "bound": None if found.bound is None else reading.problem.from_score(found.bound),
         "hits": None if found.hits is None else reading.names(found.hits),
         "within_limits": reading.names(found.within),
@@ -66,8 +67,14 @@ def _beyond(reading: Reading) -> list[str]:
     if isinstance(question, Above):
         hits = found["hits"]
         claim = f"{counted(len(hits), 'hit')} can be proven: {listed(hits)}" if hits else "no hit can be proven"
+    elif picks and found["tolerance"] is None and found["order_tolerance"] is not None:
+        lead = rounded(found["order_tolerance"], up=True, digits=2)
+        claim = (
+            "not all verdicts on limits are proven. Among the candidates that no limit dropped here, "
+            f"{listed(picks)} can be proven with a tolerance of {lead}"
+        )
     elif doubtful:
-        claim = f"{listed(doubtful)} cannot be proven within the limits, so no tolerance can be proven"
+        claim = f"{listed(doubtful)} cannot be proven within the limits"
     elif isinstance(question, Good) and question.tolerance is None:
         value = rounded(found["bound"] + 0.0, up=question.sign < 0)
         claim = f"the pick's mean {problem.objective_text} is at {'least' if question.sign > 0 else 'most'} {value}"

@@ -13,6 +13,7 @@ from shortlist.engine.attempts import least_level
 from shortlist.engine.claims import Claim, bound
 from shortlist.engine.jit import kernel
 from shortlist.engine.limits import OPEN, WITHIN, Limits, new_limits, review_limits
+from shortlist.engine.method import NEAR_LIMIT, OVER_LIMIT, Findings
 from shortlist.engine.tally import ABOVE, BELOW, OBJECTIVE
 from shortlist.question.problem import Problem
 from shortlist.question.questions import Above, Good
@@ -22,11 +23,13 @@ from shortlist.question.questions import Above, Good
 class Population:
     within: list[int]  # The picks that are proven within the limits.
     tolerance: float | None = None  # For `Best`, and `Good` with a tolerance.
+    order_tolerance: float | None = None  # The same, against only the rivals that no limit dropped on the list.
     bound: float | None = None  # For `Good` without one, as a score.
     hits: list[int] | None = None  # For `Above`.
 
 
-def population(problem: Problem, tally: Any, picks: list[int]) -> Population:
+def population(problem: Problem, tally: Any, findings: Findings) -> Population:
+    picks = findings.picks
     question, count, limits = problem.question, len(problem.candidates), len(problem.requirements)
     share = problem.delta / 2 if limits else problem.delta
     view, standings = _as_population(tally), np.empty(count, np.int64)
@@ -38,14 +41,20 @@ def population(problem: Problem, tally: Any, picks: list[int]) -> Population:
     if isinstance(question, Good) and question.tolerance is None:
         return Population(within, bound=_floor(view, within[0], math.log(count / share)) if within else None)
 
-    top, is_rival = getattr(question, "top", 1), np.isin(standings, (OPEN, WITHIN))
-    is_rival[picks] = False
-    if within != picks or (len(picks) < top and is_rival.any()):
-        return Population(within)
-    pairs = count * (count - 1) / 2 if limits else top * (count - top)
-    least = _tolerance(view, np.array(picks, np.int64), np.flatnonzero(is_rival), math.log(max(pairs, 1) / share))
-    # A tolerance as wide as the range says nothing.
-    return Population(within, least if least < problem.objective.high - problem.objective.low else None)
+    top = getattr(question, "top", 1)
+    needed = math.log(max(count * (count - 1) / 2 if limits else top * (count - top), 1) / share)
+
+    def tolerance(is_rival: np.ndarray) -> float | None:
+        is_rival[picks] = False
+        if len(picks) < top and is_rival.any():
+            return None
+        least = _tolerance(view, np.array(picks, np.int64), np.flatnonzero(is_rival), needed)
+        # A tolerance as wide as the range says nothing.
+        return least if least < problem.objective.high - problem.objective.low else None
+
+    whole = tolerance(np.isin(standings, (OPEN, WITHIN))) if within == picks else None
+    order = tolerance(~np.isin(findings.rows["verdict"], (OVER_LIMIT, NEAR_LIMIT))) if limits else whole
+    return Population(within, whole, order)
 
 
 def _as_population(tally: Any) -> Any:
