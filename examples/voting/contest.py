@@ -50,7 +50,7 @@ def create_site(service):
             headers["Authorization"] = f"Bearer {token}"
         request = urllib.request.Request(f"{service}/api/studies{path}", body and json.dumps(body).encode(), headers)
         try:
-            with urllib.request.urlopen(request, timeout=120) as response:
+            with urllib.request.urlopen(request, timeout=600) as response:
                 return json.load(response)
         except urllib.error.HTTPError as error:
             raise HTTPException(error.code, json.load(error)["detail"]) from None

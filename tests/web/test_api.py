@@ -1,4 +1,7 @@
+import re
+import shutil
 import sqlite3
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -9,8 +12,13 @@ import pytest
 import shortlist as sl
 from shortlist.errors import StorageError
 from shortlist.service import limits, reader, shelf
+from shortlist.service.access import Access
+from shortlist.service.server import make_server
 from shortlist.storage.database import Database
-from tests.web.serving import STUDY, in_process
+from tests.conftest import ROOT
+from tests.storage.cluster import PASSWORD
+from tests.storage.conftest import cluster  # noqa: F401
+from tests.web.serving import STUDY, in_process, in_thread
 from tests.web.studies import AWKWARD_NAMES
 
 AT = "/api/studies/prompts"
@@ -254,6 +262,29 @@ def test_a_slow_drawing_shows_the_last_one_meanwhile_and_says_so(client, monkeyp
     assert "No results yet." in meanwhile.text and "Shortlist-Outdated" in meanwhile.headers
     go_on.set()
     assert any("after 1 evaluation" in client.get("/?study=prompts").text for _ in range(1000))
+
+
+def test_two_servers_share_postgresql_and_show_no_password(cluster, capfd):  # noqa: F811
+    storage = cluster.new_store()
+    with in_process(storage) as (_, one), in_thread(make_server(storage, Access())) as two:
+        first, second = (httpx.Client(base_url=url, timeout=300, trust_env=False) for url in (one, two))
+        with first, second:
+            create(first)
+            tell(second, (ask(first)["tickets"][0]["id"], 1)).raise_for_status()
+            assert first.get(f"{AT}/answer").json()["evaluations"] == 1
+            refused = second.post("/api/studies", json=STUDY | {"seed": 1}).text
+            assert "postgresql://tester" in refused
+            shown = [second.get(path).text for path in ("/", "/?study=prompts", "/?study=none")]
+    assert not any(PASSWORD in text for text in (refused, *shown, *capfd.readouterr()))
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
+def test_the_example_in_the_manual(client):
+    script = re.search(r"```sh\n(curl.*?)```", (ROOT / "docs/service.md").read_text(encoding="utf-8"), re.DOTALL)[1]
+    script = script.replace("curl localhost:8000", f"curl -s --fail --noproxy '*' {client.base_url}")
+    assert (
+        '"evaluations": 2' in subprocess.run(["sh", "-ec", script], capture_output=True, text=True, check=True).stdout
+    )
 
 
 def test_idle_studies_are_closed_and_open_again(client, monkeypatch):

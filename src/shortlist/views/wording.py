@@ -60,12 +60,16 @@ def figures(scene: Scene) -> list[Figure]:
         shown.append(Figure("Hits", f"{len(answer['picks']):,}", f"of {wanted:,} wanted" if wanted else "so far"))
     elif answer["picks"] and (estimate := scene.named[0][1]["objective"])["mean"] is not None:
         places = numbers.decimals([estimate])
-        whose = "best guess" if scene.standings[0] == "guess" else "top pick" if answer["picks"][1:] else "pick"
+        whose = "first " * (len(answer["picks"]) > 1) + ("guess" if scene.standings[0] == "guess" else "pick")
         detail = f"true mean {span(estimate, places)}" if span(estimate, places) else "mean so far"
         if (bound := answer.get("bound")) is not None:
             safe = (math.floor if scene.maximizes else math.ceil)(bound * 10**places) / 10**places
             detail = f"proven at {'least' if scene.maximizes else 'most'} {numbers.number(safe, places)}"
-        shown.append(Figure(f"{answer['objective']} of the {whose}", numbers.number(estimate["mean"], places), detail))
+        shown.append(
+            Figure(
+                f"{fitted(answer['objective'], 240)} of the {whose}", numbers.number(estimate["mean"], places), detail
+            )
+        )
     trouble = [f"{answer[key]:,} {key}" for key in ("open", "failed", "lost") if answer[key]]
     shown.append(Figure("Evaluations", f"{answer['evaluations']:,}", ", ".join(trouble) or "none failed"))
     unevaluated = f"{answer['unevaluated']:,} not evaluated" if answer["unevaluated"] else "all evaluated"

@@ -102,9 +102,9 @@ def _name_points(canvas: Canvas, points: Sequence[tuple[float, float]], named: S
     for (x, y), (standing, row) in zip(points, named, strict=False):
         name = fitted(row["name"], 115)
         width = text_width(name)
-        for side, drop in ((1, -7), (-1, -7), (1, 16), (-1, 16)):
+        for side, drop in ((1, -8), (-1, -8), (1, 17), (-1, 17)):
             left = x * pixels + (6 if side > 0 else -6 - width)
-            box = (left, y + drop - 10, left + width, y + drop + 1)
+            box = (left, y + drop - 11, left + width, y + drop + 2)
             is_inside = box[0] >= LEFT * pixels and box[2] <= NARROW and _TOP - 4 <= box[1] <= _FLOOR - 12
             if is_inside and not any(
                 box[0] < b[2] and b[0] < box[2] and box[1] < b[3] and b[1] < box[3] for b in taken
