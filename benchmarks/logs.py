@@ -31,11 +31,12 @@ def write_log(path, rows):
 
 
 def measure(warm_up, path, options):
-    """CPU seconds from the file to the whole answer, once imports and compiled code are loaded, and the peak MiB."""
+    """CPU seconds of the whole process, and of the analysis alone once all code is loaded, and the peak MiB."""
     sl.analyze(warm_up, QUESTION, metrics=METRICS, **options).to_dict()
     start = time.process_time()
     sl.analyze(path, QUESTION, metrics=METRICS, **options).to_dict()
-    return time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    end = time.process_time()
+    return end, end - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def main():
@@ -44,17 +45,19 @@ def main():
     parser.add_argument("--trials", type=int, default=2, help="each time is the least of this many")
     options = parser.parse_args()
     sizes = options.rows // 10, options.rows
-    print(f"| Analysis | CPU s, {sizes[0]:,} rows | CPU s, {sizes[1]:,} rows | Ratio (≤ 12) | Peak MiB (< 2,048) |")
-    print("| --- | --- | --- | --- | --- |")
+    print(f"CPU seconds on {sizes[0]:,} and on {sizes[1]:,} rows.\n")
+    print("| Analysis | Whole process | Ratio (≤ 12) | Without start-up | Ratio | Peak MiB (< 2,048) |")
+    print("| --- | --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
         paths = {rows: Path(folder, f"{rows}.csv") for rows in (10 * CANDIDATES, *sizes)}
         for rows, path in paths.items():
             in_new_process(write_log, path, rows)
         warm_up, *logs = paths.values()
+        in_new_process(measure, warm_up, warm_up, {})  # Compiles, if need be.
         for way, settings in WAYS.items():
             runs = [[in_new_process(measure, warm_up, log, settings) for log in logs] for _ in range(options.trials)]
-            (small, large), peak = np.min(runs, axis=0)[:, 0], np.max(runs, axis=0)[1, 1]
-            print(f"| {way} | {small:.2f} | {large:.2f} | {large / small:.1f} | {peak:,.0f} |")
+            times = (f"{a:.1f} and {b:.1f} | {b / a:.1f}" for a, b in np.min(runs, axis=0).T[:2])
+            print(f"| {way} | {' | '.join(times)} | {np.max(runs, axis=0)[1, 2]:,.0f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -99,6 +99,8 @@ def test_fewer_within_the_limit_than_asked_for(command, save, verb):
         ((5, 5), "cost <= 1", []),
         ((5, 5), "cost <= 9", ["A"]),
         ((0, 0), "cost <= 0.1", ["A"]),
+        ((0, 0), "cost <= 0", ["A"]),
+        ((0.7, 0.7), "cost >= 0.7", ["A"]),
         ((-4, -4), "cost >= 3", []),
     ],
 )

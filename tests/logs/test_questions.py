@@ -146,3 +146,10 @@ def test_the_cookie_cats_experiment_is_decided_only_if_nobody_peeked(command, da
     line = f"analyze {data_folder / 'cookie_cats.csv'} --maximize retention_7"
     assert command.json(line)["status"] == "undecided"
     assert command.json(f"{line} --fixed-size")["verdict"] == {"gate_30": "picked", "gate_40": "outscored"}
+
+
+def test_a_replay_says_why_a_limit_met_exactly_never_ends(command, save):
+    save("candidate,score,toxic", with_toxicity(A=(0.9, 0), B=(0.7, 0.2)))
+    answer = command.json("replay log.csv --maximize score --subject-to 'toxic <= 0' --budget 3000")
+    assert answer["stopped"] == "budget"
+    assert "A: exactly on the limit toxic <= 0" in answer["said"]

@@ -1,5 +1,6 @@
 """The table of commands, and what each kind of error means for the exit status."""
 
+import io
 import sys
 
 import typer
@@ -37,6 +38,9 @@ app.command()(serve)
 
 
 def main() -> None:
+    # A pipe may have an encoding that lacks some letter of a name, and that must not cost the answer.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="shortlist")
     except ShortlistError as error:

@@ -167,6 +167,7 @@ class Replay(Answer):
         ]
         if not engine.done:
             notes.append(f"The simulation stopped at its budget of {counted(setting.budget, 'evaluation')}.")
+            notes += truth.stalemates(findings)
         super().__init__(engine, Circumstances(notes=notes))
 
     def to_dict(self, rows: int | None = None) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlist.answer.phrases import counted, listed, short
-from shortlist.engine.method import PICKED, Findings
+from shortlist.engine.method import PICKED, UNDECIDED, Findings
 from shortlist.engine.world import World
 from shortlist.question.problem import Problem
 from shortlist.question.questions import Above
@@ -64,6 +64,17 @@ class Truth:
             role = "pick" if findings.rows["verdict"][findings.picks[0]] == PICKED else "guess"
             text += f" The {role} has {self._value(findings.picks[0])}."
         return text
+
+    def stalemates(self, findings: Findings) -> list[str]:
+        """Why no budget would do, where an undecided candidate's mean is exactly on a limit."""
+        is_open = findings.rows["verdict"] == UNDECIDED
+        return [
+            f"{listed([self.problem.candidates[index] for index in stuck])}: exactly on the limit {rule.limit}, "
+            "so no number of evaluations proves either side. Move the limit, or give it a margin."
+            for rule, slack in zip(self.problem.requirements, self.slack.T, strict=True)
+            if not (rule.settled or rule.margin or rule.limit.control)
+            and len(stuck := np.flatnonzero(is_open & (slack == 0)))
+        ]
 
     def _value(self, candidate: int) -> str:
         spread = float(np.ptp(self.scores)) or 1.0

@@ -41,7 +41,7 @@ class Grid:
         widths = self.widths(options.max_width)
         titles = [Text(column.title, "bold") for column in self.columns]
         lines = [self._line(row, widths) for row in [titles, *zip(*(each.cells for each in self.columns), strict=True)]]
-        lines.insert(1, Text("─" * min(_total(widths), options.max_width), "dim"))
+        lines.insert(1, Text(("─" if console.is_terminal else "-") * min(_total(widths), options.max_width), "dim"))
         yield from lines
 
     def _line(self, cells: Sequence[Text], widths: Sequence[int]) -> Text:

@@ -28,9 +28,11 @@ def add_up(problem: Problem, records: Records, cells: Cells | None) -> tuple[Tal
             found = moments(cells.owners, values, count)
             if cells.is_grid and not score.sigma and column < len(compared) and compared[column]:
                 grids[column] = values.reshape(count, -1)
-        sizes, lost, mean, squares = found
-        # Rounding may carry a mean just outside its range.
-        parts = {"n": sizes, "lost": lost, "mean": np.clip(mean, score.low, score.high), "squares": squares}
+        sizes, lost, mean, carry, squares = found
+        # Rounding may leave a mean just outside its range.
+        inside = np.clip(mean, score.low, score.high)
+        carry = np.where(sizes > 0, carry + (mean - inside), 0)
+        parts = {"n": sizes, "lost": lost, "mean": inside, "carry": carry, "squares": squares}
         for name, part in parts.items():
             tally.moments[name][:, :, column] = part[:, None]
         tally.issued[:] = sizes + lost
@@ -57,4 +59,4 @@ def _counted(score: Score, records: Records, sizes: np.ndarray) -> tuple[np.ndar
     mean = _weighted(score, records)
     # Counts that may overlap do not show the variance of their sum, so it is taken at its largest.
     variance = _weighted(score, records, 2) - mean**2 if records.exclusive else (mean - score.low) * (score.high - mean)
-    return sizes, np.zeros_like(sizes), mean, sizes * np.maximum(variance, 0)
+    return sizes, np.zeros_like(sizes), mean, np.zeros_like(mean), sizes * np.maximum(variance, 0)

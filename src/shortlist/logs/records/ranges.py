@@ -53,12 +53,11 @@ def promised_metrics(records: Records, question: Question) -> dict[str, Metric]:
 def observed_metrics(records: Records, question: Question) -> dict[str, Metric]:
     """The declared kinds, and the others' ranges in the file, stretched to reach every limit and threshold."""
     metrics: dict[str, Metric] = {}
+    probe = _probe(records, question)
     for name, cells in records.values.items():
         low, high = float(np.nanmin(cells)), float(np.nanmax(cells))
-        if low == high:
-            low, high = min(low, 0.0), max(high, 1.0)
-        metrics[name] = records.declared.get(name) or Bounded(low, high)
-    probe = _probe(records, question)
+        seen = Bounded(low, high) if low < high else _around_constant(low, name, question)
+        metrics[name] = records.declared.get(name) or seen
     leaves = [leaf for rule in probe.requirements if rule.region for leaf in rule.region.leaves()]
     rules = [*probe.requirements, *(face(it.limit, probe.metrics, False) for it in leaves if isinstance(it, HalfSpace))]
     targets = [(rule.score, rule.level, rule.limit.control) for rule in rules if rule.score.cut is None]
@@ -69,6 +68,15 @@ def observed_metrics(records: Records, question: Question) -> dict[str, Metric]:
     for score, level, control in targets:
         _stretch(metrics, free, score, level, control)
     return metrics
+
+
+def _around_constant(value: float, name: str, question: Question) -> Bounded:
+    """A range needs a width. Where a limit is met exactly, the width goes on the side that keeps it."""
+    width = max(abs(value), 1.0)
+    for limit in question.limits:
+        if limit.weights == ((name, 1.0),) and limit.bound == value and not limit.control:
+            return Bounded(value - width, value) if limit.at_most else Bounded(value, value + width)
+    return Bounded(min(value, 0.0), max(value, 1.0))
 
 
 def _probe(records: Records, question: Question) -> Problem:

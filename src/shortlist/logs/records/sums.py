@@ -61,9 +61,12 @@ def means(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
 
 
 def moments(groups: np.ndarray, values: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
-    """For each group: the number of results, the number of NaN, the mean, and the squares about it."""
+    """For each group: the number of results, the number of NaN, the mean, what rounding took off it, and the squares."""
     lost = sizes(groups[np.isnan(values)], count)
     told = sizes(groups, count) - lost
     mean = sums(groups, values, count) / np.maximum(told, 1)
-    squares = _add(((owners, (part - mean[owners]) ** 2) for owners, part in _blocks(groups, values)), count)
-    return told, lost, mean, squares
+    rest, squares = (
+        _add(((owners, (part - mean[owners]) ** power) for owners, part in _blocks(groups, values)), count)
+        for power in (1, 2)
+    )
+    return told, lost, mean, rest / np.maximum(told, 1), squares
