@@ -105,7 +105,7 @@ def test_a_replay_in_rounds(command, save):
 def test_a_replay_on_items_shows_the_share_of_the_grid(command):
     line = f"replay {EXAMPLES / 'prompts.csv'} --candidate prompt --item question --scope items --maximize correct"
     answer = command.json(line)
-    assert answer["simulation"]["grid_share"] == answer["evaluations"] / 1600 < 0.8
+    assert answer["grid"]["share"] == answer["evaluations"] / 1600 < 0.8
     assert "of the grid" in answer["said"]
     assert len({command.json(f"{line} --seed {seed}")["evaluations"] for seed in range(3)}) > 1
 

@@ -154,7 +154,6 @@ class Replay(Answer):
             "seed": problem.seed,
             "budget": setting.budget,
             "batch": setting.batch,
-            "grid_share": setting.grid and engine.issued / setting.grid,
             "right": self.right,
             **grade._asdict(),
         }

@@ -28,7 +28,8 @@ class Truth:
     def ranked(self) -> np.ndarray:
         """The candidates within the limits, best first."""
         order = np.argsort(-self.scores, kind="stable")
-        return order[(self.slack[order] >= 0).all(axis=1)]
+        strict = np.array([rule.limit.strict and rule.score.cut is None for rule in self.problem.requirements], bool)
+        return order[np.where(strict, self.slack > 0, self.slack >= 0).all(axis=1)[order]]
 
     def grade(self, findings: Findings) -> Grade:
         problem, wrong = self.problem, false_claims(self.problem, self.world, findings)

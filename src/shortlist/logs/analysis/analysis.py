@@ -144,6 +144,10 @@ class _LogReading(Reading):
     single: Betting
     tried: int
 
+    @cached_property
+    def population(self) -> None:
+        """A live study reads this off its shuffle. For a log, the population is an analysis of its own."""
+
     def intervals(self, candidates: np.ndarray) -> np.ndarray:
         ranged = np.flatnonzero(np.isfinite(self.tally.columns["sigma"])).tolist()
         needed = math.log(2 * self.tried * len(ranged) / self.problem.delta)

@@ -18,7 +18,7 @@ class Design:
 
 def scope_notes(problem: Problem, design: Design) -> list[str]:
     if problem.scope == "items":
-        return [f"This speaks of exactly these {design.items:,} items, as scored in this one run, and of no others."]
+        return ["For other items like these, use --scope population."]
     return [f"This speaks of items like these {design.items:,}."] if design.items else []
 
 

@@ -31,7 +31,8 @@ def candidate_column(table: Table, layout: Layout, metrics: Sequence[str]) -> st
     used += [*filter(None, [layout.item, *(sigma_column(table, name, len(metrics) == 1) for name in metrics)])]
     used += names_in(layout.out_of, table) if layout.out_of else []
     taken = {table.find(column) for column in used}
-    spare = [name for name in table.columns if name not in taken and not _is_named(name, _TOTAL, _FAILURES)]
+    taken.update(_outcomes(table.columns, list(taken)))
+    spare = [name for name in table.columns if name not in taken and not _is_named(name, _TOTAL)]
     if len(spare) > 1 and not is_numeric(table, spare[0]) and all(is_numeric(table, name) for name in spare[1:]):
         spare = spare[:1]
     if len(spare) != 1:
@@ -110,5 +111,5 @@ def hints(table: Table, layout: Layout, metrics: Sequence[str]) -> list[str]:
     return notes
 
 
-def _is_named(column: str, *patterns: re.Pattern[str]) -> bool:
-    return any(pattern.fullmatch(column.casefold()) for pattern in patterns)
+def _is_named(column: str, pattern: re.Pattern[str]) -> bool:
+    return bool(pattern.fullmatch(column.casefold()))

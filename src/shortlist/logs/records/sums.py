@@ -61,7 +61,7 @@ def means(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
 
 
 def moments(groups: np.ndarray, values: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
-    """For each group: the number of results, the number of NaN, the mean, what rounding took off it, and the squares."""
+    """For each group: the counts of results and of NaN, the mean, what rounding took off it, and the squares."""
     lost = sizes(groups[np.isnan(values)], count)
     told = sizes(groups, count) - lost
     mean = sums(groups, values, count) / np.maximum(told, 1)
