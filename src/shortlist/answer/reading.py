@@ -17,6 +17,9 @@ from shortlist.errors import InputError
 from shortlist.question.problem import Problem
 from shortlist.question.regions import Region
 
+# In the order of a long list, the average of all candidates counts as this many results.
+_LISTING_PRIOR = 30
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -58,6 +61,10 @@ class Reading:
         listed[self.findings.picks] = False
         others = np.flatnonzero(listed)
         merit = np.where(self.told[others] > 0, self.means[others, OBJECTIVE], -np.inf)
+        if self.problem.question.kind != "best" and (told := self.told[others]).any():
+            # Among thousands the highest means are single lucky results, so each is drawn towards the average.
+            lead = self.means[others, OBJECTIVE] - merit[told > 0].mean()
+            merit = np.where(told > 0, lead * told / (told + _LISTING_PRIOR), -np.inf)
         return np.concatenate([np.array(self.findings.picks, np.int64), others[np.argsort(-merit, kind="stable")]])
 
     @cached_property

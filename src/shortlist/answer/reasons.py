@@ -46,7 +46,7 @@ def bound_phrase(reading: Reading) -> str:
     gap = abs(problem.from_score(reading.means[reading.findings.picks[0], OBJECTIVE]) - bound)
     digits = min(max(3, 2 + math.ceil(math.log10(abs(bound) / gap))), 15) if gap and bound else 3
     maximizes = problem.question.sign > 0
-    value = rounded(bound + 0.0, up=not maximizes, digits=digits)
+    value = rounded(float(bound) + 0.0, up=not maximizes, digits=digits)
     return f"mean {problem.objective_text} is at {'least' if maximizes else 'most'} {value}"
 
 
