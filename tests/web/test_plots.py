@@ -112,3 +112,21 @@ def test_any_values_get_an_axis_with_distinct_labels(values):
 @given(st.text(max_size=300), st.floats(30, 600))
 def test_a_name_is_cut_to_fit(name, pixels):
     assert text_width(fitted(name, pixels)) <= pixels + 7
+
+
+@pytest.mark.parametrize(
+    ("candidates", "metric", "question"),
+    [
+        ("AB", sl.SubGaussian(1), sl.Best(minimize="x - 2", subject_to=["p90(slow) <= 3"])),
+        ("ABC", sl.Bounded(1e9, 1e9 + 9), sl.Best(maximize="x", subject_to=["x <= 1000000002.5"], top=2)),
+        ("A", sl.SubGaussian(1), sl.Best(maximize="x")),
+    ],
+    ids=["unbounded", "large values", "alone"],
+)
+def test_other_kinds_of_metric_are_drawn_at_every_stage(candidates, metric, question, tmp_path):
+    study = sl.Study(list(candidates), {"x": metric, "slow": sl.Unbounded()}, question)
+    for budget in (0, 1, 2, 300):
+        answer = study.run(lambda ticket: {"x": 1e9 + ord(ticket.candidate) % 4, "slow": ticket.draw % 3}, budget)
+        answer.report(tmp_path / "report.html")
+        assert answer.summary.split(":")[0] in (tmp_path / "report.html").read_text(encoding="utf-8")
+        assert all(words(plot) and "nan" not in plot.svg for plot in answer.plots().values())
