@@ -70,6 +70,10 @@ def test_a_bad_limit_names_its_fault(text, message):
         (lambda: Problem(["a", 2], METRICS, sl.Best(maximize="t")), "candidate 2"),
         (lambda: Problem(["a"], {"t": (0, 1)}, sl.Best(maximize="t")), "must be Bounded"),
         (lambda: Problem(["a"], METRICS, sl.Best(maximize="t", top=2)), "more than the number"),
+        (
+            lambda: Problem(["a"], {"t": sl.Bounded(0, 9, clip=True)}, sl.Best("t", subject_to=["p95(t) <= 9"])),
+            "clipping would hide",
+        ),
         (lambda: problem(confidence=95), "such as 0.95"),
         (lambda: problem(confidence=0.05), "such as 0.95"),
         (lambda: problem(scope="items"), "none was given"),

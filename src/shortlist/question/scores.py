@@ -112,6 +112,12 @@ def requirement(
         # p95(x) <= 2 says that at least 95% of the values are at most 2.
         score = Score(_row(limit.weights, sign, metrics, str(limit)), 0.0, 1.0)
         score = replace(score, cut=math.nextafter(level, math.inf) if limit.strict else level)
+        metric = metrics[limit.weights[0][0]]
+        if isinstance(metric, Bounded) and metric.clip and not metric.low < limit.bound < metric.high:
+            raise InputError(
+                f"The limit {str(limit)!r} is at or past the edge of a range that clips, so clipping would hide the "
+                "values that break it. Widen the range, or declare the metric unbounded."
+            )
         level = (limit.percentile if limit.at_most else 100 - limit.percentile) / 100
     needed = Requirement(limit, score, level, margin)
     if level > needed.span[1] or (level == needed.span[1] and (limit.strict or not finite)):
