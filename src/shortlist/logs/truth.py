@@ -29,7 +29,8 @@ class Truth:
         """The candidates within the limits, best first."""
         order = np.argsort(-self.scores, kind="stable")
         strict = np.array([rule.limit.strict and rule.score.cut is None for rule in self.problem.requirements], bool)
-        return order[np.where(strict, self.slack > 0, self.slack >= 0).all(axis=1)[order]]
+        slack = self.slack[order]
+        return order[np.where(strict, slack > 0, slack >= 0).all(axis=1)]
 
     def grade(self, findings: Findings) -> Grade:
         problem, wrong = self.problem, false_claims(self.problem, self.world, findings)
