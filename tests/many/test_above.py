@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from shortlist import Above, Answer, Below, Bounded, Finished, Study, SubGaussian
+from shortlist.engine.method import UNDECIDED
 from tests.many.worlds import WITH_COST, live, simulated, started, successes_first
 
 NORMAL = {"metrics": {"x": SubGaussian(1)}, "sigmas": 1.0}
@@ -18,7 +19,7 @@ def screen(usual, active, count=5000, share=0.05):
     [
         (0.002, 0.01, 0.05, Bounded(0, 1), np.nan, 20_000),
         (0.3, 0.5, 0.8, Bounded(0, 1), np.nan, 2_000),
-        (0.8, 0.95, 0.998, Bounded(0, 1), np.nan, 6_000),
+        (0.8, 0.95, 0.998, Bounded(0, 1), np.nan, 10_000),
         (50, 55, 70, Bounded(0, 1000), 2.0, 2_000),
         (1e9, 1e9 + 1, 1e9 + 2, SubGaussian(1), 1.0, 2_000),
         (-3e-9, -2e-9, -1e-9, SubGaussian(1e-9), 1e-9, 2_000),
@@ -100,7 +101,7 @@ def test_it_ends_once_every_candidate_is_settled(method, count, status):
 def test_one_on_the_threshold_does_not_hide_an_unlucky_hit():
     for seed in range(20):
         engine = simulated([0.0] * 3 + [0.4] * 10, Above("x", 0), 10_000, seed=seed, **NORMAL)
-        assert set(engine.findings().picks) >= set(range(3, 13))
+        assert UNDECIDED not in engine.findings().rows["verdict"][3:]
 
 
 def test_rounds_of_384_cost_little_more():

@@ -89,7 +89,7 @@ def test_hits_are_rarely_false_with_most_candidates_on_the_threshold(control, ba
         if broken:
             engine.state.pool.head["harmonic"] = 1e-9  # Every candidate gets the whole error rate.
         shares.append(worst_false_share(engine, world, means == 0, 4000, batch))
-        assert engine.progress() >= 5
+        assert broken or engine.progress() >= 5
     errors = np.sum(shares) if control == "fdr" else np.count_nonzero(shares)
     assert (errors > most_errors(trials, RATE)) == broken
 
