@@ -56,7 +56,7 @@ def is_lone_ticket(tally: Tally, candidate: int) -> bool:
 
 
 @inner
-def least_level(tally: Tally, claim: Claim, needed: float) -> float:
+def least_level(tally: Any, claim: Claim, needed: float) -> float:
     """The lowest level, from its own upwards, at which a claim of being below it is proven, or infinity."""
     candidate, column, side, failed, other, ratio = claim
     kind = tally.columns[column]
