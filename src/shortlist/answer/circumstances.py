@@ -14,5 +14,6 @@ class Circumstances:
     filled: int = 0
     last_failure: str | None = None
     spend: Mapping[str, Any] | None = None  # The metric, and the amounts spent, reserved and allowed.
+    left_out: int = 0  # Candidates that were tried, and of which the answer does not speak.
     assumptions: Sequence[str] = ()  # On top of the usual ones.
     notes: Sequence[str] = ()

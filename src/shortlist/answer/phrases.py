@@ -28,4 +28,4 @@ def percent(share: float) -> str:
 def rounded(value: float, up: bool, digits: int = 3) -> str:
     """A proven figure, rounded to the side that keeps it true."""
     context = Context(prec=digits, rounding=ROUND_CEILING if up else ROUND_FLOOR)
-    return f"{float(context.create_decimal(Decimal(repr(value)))):.15g}"
+    return f"{float(context.create_decimal(Decimal(repr(float(value))))):.15g}"

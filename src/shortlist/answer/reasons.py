@@ -65,10 +65,8 @@ def claim_phrase(reading: Reading, candidate: int) -> str:
     other, objective = short(problem.candidates[row["subject"]]), problem.objective_text
     better, worse = ("higher", "lower") if question.sign > 0 else ("lower", "higher")
     direction = better if claim == method.OUTSCORED_BY else worse
-    if not question.tolerance and problem.scope == "items":  # A full grid proves exact ties too.
+    if not question.tolerance:  # The guarantee does not rule out an exact tie.
         return f"{objective} is no {direction} than for {other}"
-    if not question.tolerance:
-        return f"{objective} is {worse if claim == method.OUTSCORED_BY else better} than for {other}"
     return f"{objective} is at most {question.tolerance:g} {direction} than for {other}"
 
 

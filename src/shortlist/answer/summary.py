@@ -13,8 +13,12 @@ from shortlist.question.questions import Above, Best, Good
 def sentence(reading: Reading) -> str:
     question = reading.problem.question
     if isinstance(question, Best):
-        return _best(reading, question)
-    return _above(reading, question) if isinstance(question, Above) else _good(reading, question)
+        text = _best(reading, question)
+    else:
+        text = _above(reading, question) if isinstance(question, Above) else _good(reading, question)
+    if left_out := reading.circumstances.left_out:
+        return f"{text[:-1]} ({len(reading.problem.candidates):,} candidates judged, {left_out:,} left out)."
+    return text
 
 
 def _after(reading: Reading) -> str:

@@ -39,6 +39,7 @@ class Simulation:
     kind: str
     notes: Sequence[str]
     exclusive: bool = False
+    left_out: int = 0
 
     @property
     def grid(self) -> int | None:
@@ -105,6 +106,7 @@ def simulation(
         records.kind,
         records.notes,
         records.exclusive,
+        records.left_out,
     )
 
 
@@ -167,7 +169,7 @@ class Replay(Answer):
         if not engine.done:
             notes.append(f"The simulation stopped at its budget of {counted(setting.budget, 'evaluation')}.")
             notes += truth.stalemates(findings)
-        super().__init__(engine, Circumstances(notes=notes))
+        super().__init__(engine, Circumstances(notes=notes, left_out=setting.left_out))
 
     def to_dict(self, rows: int | None = None) -> dict[str, Any]:
         answer = super().to_dict(rows)

@@ -56,7 +56,8 @@ def analyze(
             "Give the log, or counts with --out-of. To see what a proof would cost, use replay."
         )
     if isinstance(question, Above):
-        question = _with_provable_control(question, records, bool(cells and cells.is_grid and not fixed_size))
+        shares_items = bool(cells and records.items and len(cells.owners) > len(records.items.names))
+        question = _with_provable_control(question, records, shares_items and not fixed_size)
     items = records.items.names if records.items else []
     metrics = promised_metrics(records, question)
     problem = Problem(
@@ -81,7 +82,7 @@ def analyze(
 
 
 def _with_provable_control(question: Above, records: Records, may_share_and_peek: bool) -> Above:
-    """e-BH bears shared items, and stopping on results, but not both. And a region's evidence is no e-value."""
+    """e-BH bears shared items, and stopping on results, but not both."""
     if question.control == "fwer":
         return question
     if may_share_and_peek:
@@ -163,7 +164,9 @@ class Analysis(Answer):
 
     def __init__(self, log: _Log, single: Betting, design: Design, records: Records) -> None:
         notes = [*records.notes, *scope_notes(log.problem, design)]
-        super().__init__(log, Circumstances(stopped="end of log", notes=notes))
+        super().__init__(
+            log, Circumstances(stopped="end of log", notes=notes, left_out=design.tried - len(records.candidates))
+        )
         self._single, self._design, self._table = single, design, {"source": records.source, "kind": records.kind}
 
     @cached_property

@@ -36,7 +36,8 @@ def limit_evidence(problem: Problem, test: Separate, claim: int, needed: float) 
     side = ABOVE if claim == method.IS_WITHIN else BELOW
     if rule.region:
         return single.region_evidence(column, side)
-    is_strict = rule.limit.strict == (claim == method.IS_WITHIN)
+    # On a quantile, a strict sign is about each value, and not about their share.
+    is_strict = (rule.limit.strict and rule.limit.percentile is None) == (claim == method.IS_WITHIN)
     level = rule.level + (rule.margin if claim == method.IS_NEAR else 0.0)
     moved = level + side * is_strict * single.clearance(column)
     if not ratio:

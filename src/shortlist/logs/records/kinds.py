@@ -96,7 +96,7 @@ def _outcomes(columns: Sequence[str], used: Sequence[str]) -> list[str]:
     return found if failures and len(found) > 1 else []
 
 
-def hints(table: Table, layout: Layout, metrics: Sequence[str]) -> list[str]:
+def hints(table: Table, metrics: Sequence[str], has_items: bool) -> list[str]:
     """Notes on the columns of a log which suggest that its rows are not one independent evaluation each."""
     used = {table.find(name) for name in metrics if name in table}
     notes = [
@@ -106,8 +106,8 @@ def hints(table: Table, layout: Layout, metrics: Sequence[str]) -> list[str]:
     ]
     if noise := next(filter(None, (sigma_column(table, name, len(metrics) == 1) for name in metrics)), None):
         notes.append(f"Each row is read as one evaluation, and {noise!r} is not used. For means, give --kind means.")
-    if "item" in table and not (layout.item or table.item_column):
-        notes.append("The column 'item' is not used. --item item pairs the candidates, and counts repeats once.")
+    if "item" in table and not has_items:
+        notes.append("The column 'item' is not used. --item item pairs the candidates, which proves more.")
     return notes
 
 

@@ -120,14 +120,32 @@ def _log(table: Table, layout: Layout, records: Records) -> Records:
                 np.clip(cells, metric.low, metric.high, out=cells)
             cause = f"is outside its range [{metric.low:g}, {metric.high:g}]. Widen the range, or clip it with --clip."
             _refuse(table, name, cells, (cells < metric.low) | (cells > metric.high), cause)
+    column = layout.item or table.item_column or _repeated_items(table, records)
+    if repeats > 1 and len(table) > len(records.candidates) and not column:
+        raise InputError(
+            f"{table.source}: candidates have several rows, and repeats within a row are not independent of each "
+            "other. Name the column that says what each row is about with --item, and they count as one."
+        )
     if len(records.owners) == len(records.candidates):
         records.notes.append("Each candidate has one row, read as one evaluation. For counts, give --out-of.")
     else:
-        records.notes.extend(kinds.hints(table, layout, list(records.values)))
-    if column := layout.item or table.item_column:
+        records.notes.extend(kinds.hints(table, list(records.values), has_items=bool(column)))
+    if column:
         names, codes = renumbered(*table.labels(column))
         return replace(records, items=Labels(names, np.tile(codes, repeats)))
     return records
+
+
+def _repeated_items(table: Table, records: Records) -> str | None:
+    """The column `item`, if a candidate has an item twice: taken as independent, repeats would fake a proof."""
+    if "item" not in table or table.empty("item").any():
+        return None
+    names, codes = table.labels("item")
+    cells = np.sort(records.owners[: len(table)].astype(np.int64) * len(names) + codes)
+    if np.diff(cells).all():
+        return None
+    records.notes.append("Rows are joined by the column 'item', since some repeat an item.")
+    return "item"
 
 
 def _counts(table: Table, totals: list[str], records: Records) -> Records:

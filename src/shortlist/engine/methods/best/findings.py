@@ -135,10 +135,13 @@ def _judge(state: BestState, picks: np.ndarray, rows: np.ndarray) -> None:
             row["verdict"] = method.UNDECIDED
         if not head["done"] and proven_standing(state.limits, pick) != WITHIN:
             continue
-        # A pick that is within the limits is as sure as its closest contest.
+        # A pick that is within the limits is as sure as its closest contest. Once all are proven, their evidence
+        # is much the same, so the closest is the best rival.
         closest = math.inf
         for rival in range(len(rows)):
-            if rows[rival]["claim"] == method.OUTSCORED_BY and rows[rival]["subject"] == pick:  # noqa: SIM102
-                if rows[rival]["evidence"] <= closest:
-                    closest = rows[rival]["evidence"]
-                    _note(row, method.OUTSCORES, rival, closest, pair_needed)
+            if rows[rival]["claim"] == method.OUTSCORED_BY and rows[rival]["subject"] == pick:
+                found = rows[rival]["evidence"]
+                distance = -tally.moments[rival, SEEN, OBJECTIVE]["mean"] if head["done"] else found
+                if distance <= closest:
+                    closest = distance
+                    _note(row, method.OUTSCORES, rival, found, pair_needed)
