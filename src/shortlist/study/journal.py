@@ -33,8 +33,9 @@ class Journal:
         self.problem, self.settings, self.order = problem, settings, order
         self.now: Callable[[], float] = time.time
         self._lock = threading.RLock()
-        self._events: list[Event] = []
-        self._latest: dict[int, Event] = {}
+        # Events are kept as plain tuples, which the garbage collector learns to skip. It would walk named ones forever.
+        self._events: list[tuple] = []
+        self._latest: dict[int, tuple] = {}
         self._records: dict[str, tuple[int, bytes]] = {}  # With the length of the log when each was made.
 
     @cached_property
@@ -49,7 +50,7 @@ class Journal:
     def ledger(self) -> Ledger:
         """Folded again after `undo`."""
         ledger = Ledger(self.problem, self.settings.spend_position)
-        for event in self._events:
+        for event in self.events():
             ledger.apply(event)
         return ledger
 
@@ -59,10 +60,10 @@ class Journal:
 
     def record(self, event: Event) -> None:
         """Adds an event. A caller that is interrupted must `undo`, since the ledger may be half changed."""
-        ledger = self.ledger
-        self._events.append(event)
+        ledger, plain = self.ledger, event[:]
+        self._events.append(plain)
         if event[0] is not ASKED:
-            self._latest[event[1]] = event
+            self._latest[event[1]] = plain
         ledger.apply(event)
 
     def record_all(self, events: Iterable[Event], notes: dict[str, bytes] | None = None) -> None:
@@ -82,15 +83,15 @@ class Journal:
         if length < len(self._events):
             vars(self).pop("ledger", None)
             del self._events[length:]
-            self._latest = {event.ticket: event for event in self._events}
+            self._latest = {event[1]: event for event in self._events}
             self._records = {key: record for key, record in self._records.items() if record[0] <= length}
 
     def latest(self, ticket: int) -> Event:
         """The last event of a ticket that is no longer open."""
-        return self._latest[ticket]
+        return Event._make(self._latest[ticket])
 
     def events(self) -> Iterable[Event]:
-        return self._events
+        return map(Event._make, self._events)
 
     def recall(self, key: str) -> bytes | None:
         return self._records[key][1] if key in self._records else None

@@ -109,7 +109,7 @@ class StoredJournal(Journal):
             raise self._log.damaged("the end of its log is missing")
         self._needs_snapshot = folded < self._head.snapshot
         self._fold(ledger, folded)
-        for event in self._events:
+        for event in super().events():
             ledger.apply(event)
         return ledger
 
@@ -122,11 +122,11 @@ class StoredJournal(Journal):
         vars(self).pop("ledger", None)
 
     def latest(self, ticket: int) -> Event:
-        return self._latest.get(ticket) or Event._make(self._log.latest(ticket))
+        return Event._make(self._latest.get(ticket) or self._log.latest(ticket))
 
     def events(self) -> Iterable[Event]:
         yield from self._saved_events(0)
-        yield from self._events
+        yield from super().events()
 
     def recall(self, key: str) -> bytes | None:
         return self._log.get(key)

@@ -38,6 +38,8 @@ def findings(problem: Problem, state: BestState) -> Findings:
 def progress(problem: Problem, state: BestState) -> float | None:
     if state.head["done"][0]:
         return float(state.head["tolerance"][0])
+    if state.tally.head["folded"][0] < len(state.rows):  # Too early to be worth a scan of every candidate.
+        return None
     return _provable(state, *_ranked(problem, state))[0]
 
 
