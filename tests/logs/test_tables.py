@@ -199,3 +199,26 @@ def test_python_data_in_every_shape():
 def test_bad_python_data(source, options, cause):
     with pytest.raises(sl.InputError, match=cause):
         sl.analyze(source, sl.Best(maximize="x"), **options)
+
+
+def test_a_full_grid_needs_no_range_for_exactly_its_items(command, save):
+    rows = [
+        (name, item, x + item, cost) for name, x, cost in [("A", 9, 7), ("B", 5, 2), ("C", 4, 1)] for item in (1, 2)
+    ]
+    line = "analyze log.csv --item item --maximize x --subject-to 'cost <= 2'"
+    save("candidate,item,x,cost", rows)
+    assert command.json(f"{line} --scope items")["verdict"] == {"A": "over_limit", "B": "picked", "C": "outscored"}
+    assert "needs --range" in command.refusal(line)
+    for last in ([], [("C", 2, "", 1)]):
+        save("candidate,item,x,cost", rows[:-1] + last)
+        assert "needs --range" in command.refusal(f"{line} --scope items")
+
+
+def test_a_range_that_is_too_narrow_is_told_how_far_the_values_go(command, save):
+    save("candidate,x", [("A", 0.5), ("A", 2), ("B", 7), ("B", 1)])
+    assert "run from 0.5 to 7" in command.refusal("analyze log.csv --maximize x --range x=0:1")
+
+
+@pytest.mark.parametrize("line", ["analyze study.toml", "replay study.db"])
+def test_a_study_in_place_of_a_table_is_named(command, line):
+    assert "is a study" in command.refusal(f"{line} --maximize x")

@@ -1,8 +1,10 @@
+import io
 import subprocess
 import sys
 
 import pytest
 from rich.cells import cell_len
+from rich.console import Console
 
 import shortlist as sl
 from shortlist.views.terminal import as_text
@@ -60,3 +62,25 @@ def test_help_has_an_example_and_loads_nothing_heavy(verb):
     run = subprocess.run(arguments, capture_output=True, text=True, check=True)
     assert f"shortlist {verb} log.csv" in run.stdout
     assert not any(name in run.stderr for name in ("numba", "polars", "scipy"))
+
+
+@pytest.mark.parametrize(("height", "shown"), [(30, 12), (60, 24)])
+def test_a_short_terminal_keeps_the_decision_on_the_screen(height, shown):
+    rows = [{"candidate": f"model{rank}", "x": int(n < 4 * rank)} for rank in range(24) for n in range(100)]
+    console = Console(file=io.StringIO(), force_terminal=True, color_system=None, width=100, height=height)
+    console.print(sl.analyze(rows, sl.Best(maximize="x")))
+    lines = console.file.getvalue().splitlines()
+    assert len(lines) < height
+    assert sum(" 100 " in line for line in lines) == shown
+    assert any(line.startswith("Not shown: ") for line in lines) == (shown < 24)
+
+
+def test_the_list_of_commands_is_not_cut_short(command, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert "..." not in command.text("--help").split("Commands:")[1]
+
+
+def test_a_wide_interval_does_not_round_the_means_away():
+    rows = [{"candidate": f"g{number}", "z": z} for number, z in enumerate([-3.4, -2.6, 0.2])]
+    answer = sl.analyze(rows, sl.Below("z", threshold=0), metrics={"z": sl.SubGaussian(3)})
+    assert " -3.4 [" in as_text(answer) and " -2.6 [" in as_text(answer)

@@ -73,3 +73,33 @@ def test_mistakes_name_the_file_and_the_cause(study_file, folder, top, message):
 def test_a_setting_added_at_the_end_is_told_where_to_go(study_file):
     with pytest.raises(InputError, match=r"workers is under \[evaluator\]. Move it above"):
         StudyFile(study_file(evaluator='function = "judge.py:judge"\nworkers = 4'))
+
+
+@pytest.mark.parametrize("verb", ["run", "ask"])
+def test_what_was_skipped_in_a_file_of_names_is_said(study_file, folder, cli, verb):
+    (folder / "names.csv").write_text("Our models\n\nname,size\na,1\nb,2\n")
+    study_file("def judge(t):\n    return 1", top='candidates = { file = "names.csv", column = "name" }\nbudget = 2')
+    status, _, errors = cli(verb, "study.toml")
+    assert status == 0
+    assert "the text above it is skipped" in errors
+
+
+def test_a_report_finds_a_study_in_another_store(study_file, folder, cli):
+    cli("ask", study_file(), "--storage", "other.db")
+    assert cli("report", "study.toml", "--storage", "other.db")[0] == 0
+    assert (folder / "report.html").exists()
+
+
+def test_a_worksheet_before_its_study_is_told_the_order(study_file, cli):
+    cli("ask", study_file(), "--output", "plate.csv")
+    status, _, errors = cli("tell", "plate.csv", "study.toml")
+    assert status == 2
+    assert "The study comes first" in errors
+
+
+def test_the_answer_gives_the_cause_of_a_crash_on_one_line(study_file, cli):
+    code = "def ask(depth):\n    return ask(depth - 1) if depth else {}['no such model']\nask(9)"
+    status, answer, _ = cli("run", study_file(code, evaluator='command = ["{python}", "judge.py"]'))
+    assert (status, answer) == (1, "")
+    (line,) = [line for line in cli("status", "study.toml")[1].splitlines() if "last failure" in line]
+    assert line.endswith("… KeyError: 'no such model'")

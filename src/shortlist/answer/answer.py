@@ -166,9 +166,9 @@ class Answer:
         return notebook(self.scene)
 
     def __rich__(self) -> Any:
-        from shortlist.views.terminal import answer_view
+        from shortlist.views.terminal import AnswerView
 
-        return answer_view(self.to_dict(SCREEN_ROWS))
+        return AnswerView(self.to_dict(SCREEN_ROWS))
 
     def __str__(self) -> str:
         from shortlist.views.terminal import as_text

@@ -81,10 +81,16 @@ def notes(reading: Reading) -> list[str]:
     if facts.filled:
         lines.append(f"{counted(facts.filled, 'failure')} recorded with the values given in on_error.")
     if facts.last_failure:
-        lines.append(f"The last failure was for {facts.last_failure:.300}")
+        lines.append(f"The last failure was for {_gist(facts.last_failure)}")
     if facts.open:
         lines.append(f"{counted(facts.open, 'ticket')} open: later results count as proof once these are in.")
     return [*lines, *facts.notes]
+
+
+def _gist(failure: str) -> str:
+    """On one line. A traceback has its cause at the end."""
+    first, *rest = failure.strip().splitlines()
+    return f"{first:.300}{' …' * (len(rest) > 1)} {rest[-1].strip():.200}" if rest else f"{first:.300}"
 
 
 def metric_assumptions(problem: Problem) -> list[str]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from shortlist.cli.output import print_json, writable
-from shortlist.cli.study_options import Budget, Fresh, Name, Storage, Target
+from shortlist.cli.study_options import Budget, Fresh, Name, Storage, Target, say
 from shortlist.errors import Finished, InputError, Waiting
 from shortlist.views.terminal import plain
 
@@ -58,6 +58,7 @@ def ask(
     if fresh and (again or not home.file):
         raise InputError("--fresh starts a study from its study file, and does not go with --open.")
     if home.file and not again:
+        say(*home.file.notes)
         spec = home.file.spec
         if budget is None and spec.budget is not None:
             budget = checks.whole(spec.budget, "budget", at_least=0)

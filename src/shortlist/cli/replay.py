@@ -21,7 +21,7 @@ def replay(
     output: Output = None,
     report: Report = None,
 ) -> None:
-    """Simulate a study on a log or a table of means: its answer, and its cost.
+    """Simulate a study on a table, to see its answer and its cost.
 
     The file is the whole world, so ranges come from it, and the answer proves nothing beyond it.
 

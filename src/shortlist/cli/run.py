@@ -35,8 +35,9 @@ def run(
     output: Output = None,
     report: Report = None,
 ) -> None:
-    """Evaluate live, through a Python function or a command that prints JSON.
+    """Run a study live, until it is proven or its budget is spent.
 
+    It evaluates through a Python function, or a command that prints JSON.
     Results are stored beside the study file. Run it again to resume, or in several terminals to share the work.
     Ctrl-C waits for the open evaluations and prints the answer so far. Options replace the file's settings.
 
@@ -67,6 +68,7 @@ def run(
     from shortlist.studyfile.stores import create_or_resume, home_of
 
     study_file = StudyFile(file)
+    say(*study_file.notes)
     spec = study_file.spec
     limit: Any = spec.budget if budget is None else budget
     if limit is None:

@@ -22,5 +22,6 @@ Fresh = Annotated[bool, typer.Option("--fresh", help="Start the study again. The
 Budget = Annotated[int | None, typer.Option(metavar="N", help="The most evaluations in all, earlier ones included.")]
 
 
-def say(notice: str) -> None:
-    print(plain(notice).plain, file=sys.stderr)
+def say(*notices: str) -> None:
+    for notice in notices:
+        print(plain(notice).plain, file=sys.stderr)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from shortlist.cli import questions as ask
 from shortlist.cli import table_options as table
+from shortlist.errors import InputError
 from shortlist.question.questions import Question
 
 
@@ -46,6 +47,11 @@ def _request(
     sheet: table.Sheet = None,
 ) -> Request:
     given = locals()
+    if file.suffix.lower() in (".toml", ".db"):
+        raise InputError(
+            f"{file} is a study, and this command reads a table. `shortlist status` shows a study's answer, "
+            "and its --log writes the evaluations as a table."
+        )
     return Request(file, ask.read_question(given), table.read_table_options(given))
 
 

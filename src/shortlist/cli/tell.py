@@ -13,7 +13,7 @@ from shortlist.errors import InputError
 
 def tell(
     target: Target,
-    worksheet: Annotated[Path | None, typer.Argument(metavar="[WORKSHEET]", help="A filled worksheet.")] = None,
+    worksheet: Annotated[Path | None, typer.Argument(metavar="WORKSHEET", help="A filled worksheet.")] = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet to read in a workbook.")] = None,
     ticket: Annotated[int | None, typer.Option(metavar="ID", help="One ticket, instead of a worksheet.")] = None,
     result: Annotated[str | None, typer.Option(metavar="JSON", help="That ticket's result.")] = None,
@@ -34,10 +34,13 @@ def tell(
       shortlist tell study.toml --ticket 7 --result '{"yield": 0.62}'
     """
     from shortlist.answer.phrases import counted
+    from shortlist.studyfile import is_study_file
     from shortlist.studyfile.stores import find_home
 
     if (worksheet is None, (result is None) + (failed is None)) != ((False, 2) if ticket is None else (True, 1)):
         raise InputError("Give a worksheet, or else --ticket with either --result or --failed.")
+    if worksheet is not None and is_study_file(str(worksheet)):
+        raise InputError("The study comes first, and then the worksheet, as in `shortlist tell study.toml plate1.csv`.")
     with find_home(target, storage, name).open() as study:
         if worksheet is not None:
             from shortlist.study.worksheets import tell_worksheet
@@ -46,8 +49,7 @@ def tell(
             keep_input(worksheet, output)
             table = read_table(worksheet, sheet=sheet)
             receipt = tell_worksheet(study, table)
-            for note in table.notes:
-                say(note)
+            say(*table.notes)
             others = {"told before": receipt.repeated, "failed": receipt.failed, "blank and still open": receipt.blank}
             rest = "".join(f", {count:,} {what}" for what, count in others.items() if count)
             say(f"Recorded {counted(receipt.told, 'new result')}{rest}.")

@@ -15,14 +15,15 @@ class NamesSpec(Spec):
     sheet: str | None = None
     glob: str | None = None
 
-    def read(self, folder: Path) -> list[str]:
+    def read(self, folder: Path) -> tuple[list[str], list[str]]:
+        """The names, and notes on what was skipped or looks odd in their file."""
         if self.glob is not None and self.model_fields_set == {"glob"}:
-            return _matches(self.glob, folder)
+            return _matches(self.glob, folder), []
         if self.file is None or self.glob is not None:
             raise InputError("give a list, or a file (with its column, for a table), or a glob.")
         path = folder / self.file
         if self.column is None and path.suffix.lower() in ("", ".txt"):
-            return _lines(path)
+            return _lines(path), []
         return _column(path, self.column, self.sheet)
 
 
@@ -45,7 +46,7 @@ def _lines(path: Path) -> list[str]:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
 
-def _column(path: Path, column: str | None, sheet: str | None) -> list[str]:
+def _column(path: Path, column: str | None, sheet: str | None) -> tuple[list[str], list[str]]:
     from shortlist.tables import read_table
 
     table = read_table(path, sheet=sheet)
@@ -55,4 +56,4 @@ def _column(path: Path, column: str | None, sheet: str | None) -> list[str]:
     if len(names) < len(codes):
         row = next(row for row, code in enumerate(codes) if code != row)
         raise InputError(f"{table.place(row)}: {names[codes[row]]!r:.80} is listed more than once.")
-    return names
+    return names, table.notes

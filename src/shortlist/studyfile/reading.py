@@ -42,19 +42,21 @@ class StudyFileSpec(ProblemSpec):
 class StudyFile:
     def __init__(self, path: Path) -> None:
         if not is_study_file(str(path)):  # It is not shown, since it may be a store's URL with a password.
-            raise InputError("This command takes a study file, whose name ends in .toml.")
+            raise InputError("This command takes a study file, whose name ends in .toml. For a log, use analyze.")
         self.path = path
         self.folder = path.absolute().parent
         data = _read_toml(path)
         _check_placement(data, path)
         self.candidates_are_files = False
+        self.notes: list[str] = []
         for key in ("candidates", "items"):
             if isinstance(source := data.get(key), str):
                 source = {"glob" if re.search(r"[*?]", source) else "file": source}
             if isinstance(source, dict):
                 names = read_spec(NamesSpec, source, f"{path}, {key}")
                 with _naming(f"{path}, {key}"):
-                    data[key] = names.read(path.parent)
+                    data[key], notes = names.read(path.parent)
+                self.notes += notes
                 self.candidates_are_files |= key == "candidates" and names.glob is not None
         self.spec = read_spec(StudyFileSpec, data, str(path))
         with _naming(path):

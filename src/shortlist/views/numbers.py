@@ -8,10 +8,11 @@ Estimate = Mapping[str, Any]
 
 
 def decimals(estimates: Sequence[Estimate]) -> int:
-    """Enough places for a column to show two digits of its narrowest interval."""
+    """Enough places to show two digits of a column's narrowest interval, or three if its means are smaller."""
     widths = [each["high"] - each["low"] for each in estimates if None not in (each["low"], each["high"])]
     sizes = [abs(each["mean"]) / 10 for each in estimates if each["mean"]]
     scale = min([width for width in widths if width > 0] or sizes or [0.1])
+    scale = max(scale / 10, min(scale, 10 * max(sizes, default=scale)))
     return max(0, 1 - math.floor(math.log10(scale)))
 
 

@@ -59,10 +59,23 @@ class Lines:
                 yield Text.assemble("  " if index else "", part)
 
 
-def answer_view(answer: Mapping[str, Any]) -> RenderableType:
-    rows, listed = answer["candidates"], sum(answer["verdicts"].values())
-    if listed > len(rows):
-        rows = rows[: max(_FEW_ROWS, len(answer["picks"]) + 3 if len(answer["picks"]) < len(rows) else 0)]
+@dataclass(frozen=True)
+class AnswerView:
+    """Where the whole list would push the decision off a terminal's screen, only the leading rows are shown."""
+
+    answer: Mapping[str, Any]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        rows, picks = self.answer["candidates"], len(self.answer["picks"])
+        view = _with_rows(self.answer, rows)
+        if sum(self.answer["verdicts"].values()) > len(rows):
+            view = _with_rows(self.answer, rows[: max(_FEW_ROWS, picks + 3 if picks < len(rows) else 0)])
+        elif console.is_terminal and len(console.render_lines(view, options)) >= console.height:
+            view = _with_rows(self.answer, rows[: max(_FEW_ROWS, picks + 3)])
+        yield view
+
+
+def _with_rows(answer: Mapping[str, Any], rows: Sequence[Mapping[str, Any]]) -> RenderableType:
     parts: list[RenderableType] = [Lines([plain(answer["summary"], "bold")])]
     if rows:
         parts += [Text(), _Candidates({**answer, "candidates": rows})]

@@ -23,7 +23,7 @@ from shortlist.logs.analysis.totals import add_up
 from shortlist.logs.analysis.verdicts import Judge
 from shortlist.logs.records.cells import Cells, joined
 from shortlist.logs.records.layout import Layout
-from shortlist.logs.records.ranges import for_exclusive_outcomes, promised_metrics
+from shortlist.logs.records.ranges import for_exclusive_outcomes, observed_metrics, promised_metrics
 from shortlist.logs.records.reading import Records, read_records
 from shortlist.question import checks
 from shortlist.question.problem import Problem
@@ -59,7 +59,9 @@ def analyze(
         shares_items = bool(cells and records.items and len(cells.owners) > len(records.items.names))
         question = _with_provable_control(question, records, shares_items and not fixed_size)
     items = records.items.names if records.items else []
-    metrics = promised_metrics(records, question)
+    # With every cell of the list known, no value is left for a range to make a promise about.
+    is_census = scope == "items" and cells is not None and cells.are_all_known(records)
+    metrics = (observed_metrics if is_census else promised_metrics)(records, question)
     problem = Problem(
         records.candidates, metrics, question, confidence, items=items if scope == "items" else None, scope=scope
     )

@@ -30,6 +30,9 @@ class Cells:
         found[self.of_row] = values
         return found
 
+    def are_all_known(self, records: Records) -> bool:
+        return not any(np.isnan(self.average(values)).any() for values in records.values.values())
+
 
 def joined(records: Records, missing: str, scope: str) -> tuple[Records, Cells | None]:
     """The records, less any items that `missing` drops, and their cells if they have items."""

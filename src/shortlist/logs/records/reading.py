@@ -118,7 +118,10 @@ def _log(table: Table, layout: Layout, records: Records) -> Records:
         if isinstance(metric := records.declared.get(name), Bounded):
             if metric.clip:
                 np.clip(cells, metric.low, metric.high, out=cells)
-            cause = f"is outside its range [{metric.low:g}, {metric.high:g}]. Widen the range, or clip it with --clip."
+            cause = (
+                f"is outside its range [{metric.low:g}, {metric.high:g}]. Widen the range, or clip it with --clip. "
+                f"The values run from {np.nanmin(cells):g} to {np.nanmax(cells):g}."
+            )
             _refuse(table, name, cells, (cells < metric.low) | (cells > metric.high), cause)
     column = layout.item or table.item_column or _repeated_items(table, records)
     if repeats > 1 and len(table) > len(records.candidates) and not column:
