@@ -128,7 +128,7 @@ def test_refusals(command, save, verb, header, rows, options, cause):
 
 
 def test_columns_that_suggest_another_reading_are_named(command, save):
-    save("candidate,item,x,count", [("A", 1, 1, 30), ("A", 1, 0, 9), ("B", 1, 1, 3), ("B", 1, 0, 50)])
+    save("candidate,item,x,count", [("A", 1, 1, 30), ("A", 2, 0, 9), ("B", 1, 1, 3), ("B", 2, 0, 50)])
     said = command.json("analyze log.csv --maximize x")["said"]
     assert "whatever is in 'count'" in said
     assert "--item item" in said
