@@ -12,7 +12,7 @@ reproduce: $(VENV)/installed-dev
 	$(BIN)/python -m benchmarks.reproduce $(if $(DATA),--data "$(DATA)") $(ARGS)
 
 test: $(VENV)/installed-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

@@ -16,16 +16,40 @@ import numba
 import numpy as np
 from numba.core import cgutils
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import intrinsic, overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+
+class _Fragment(JITCodeLibrary):
+    """Code that is only ever linked into a kernel, which then optimizes it and turns it into machine code.
+
+    Numba would do both for each function together with all that it calls, and so again at every depth.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _FragmentCompiler(Compiler):
+    def __init__(self, typing_context: Any, target_context: Any, library: Any, *rest: Any) -> None:
+        super().__init__(typing_context, target_context, _Fragment(target_context.codegen(), "inner"), *rest)
+        # There is no machine code to call from Python. Numba only needs a distinct built-in to file it under.
+        self.state.targetctx.get_executable = lambda *_: object().__sizeof__
+
+
 _OPTIONS: Any = {"_nrt": False, "error_model": "numpy"}
+_INNER_OPTIONS: Any = _OPTIONS | {"pipeline_class": _FragmentCompiler}
 
 
 def inner(function: Function) -> Function:
     """Compiled into the kernels that call it. Called from Python, it runs as Python."""
-    return register_jitable(**_OPTIONS)(function)
+    return register_jitable(**_INNER_OPTIONS)(function)
 
 
 def kernel(function: Function) -> Function:
@@ -46,7 +70,7 @@ def interface(default: Callable[..., Any]) -> Any:
     def body(first: Any, *rest: Any) -> Any:
         return generic.dispatch(first.instance_class)
 
-    overload(generic, jit_options=_OPTIONS, strict=False)(body)
+    overload(generic, jit_options=_INNER_OPTIONS, strict=False)(body)
     return generic
 
 
