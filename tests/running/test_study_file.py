@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from shortlist import InputError
@@ -101,5 +103,6 @@ def test_the_answer_gives_the_cause_of_a_crash_on_one_line(study_file, cli):
     code = "def ask(depth):\n    return ask(depth - 1) if depth else {}['no such model']\nask(9)"
     status, answer, _ = cli("run", study_file(code, evaluator='command = ["{python}", "judge.py"]'))
     assert (status, answer) == (1, "")
-    (line,) = [line for line in cli("status", "study.toml")[1].splitlines() if "last failure" in line]
+    notes = json.loads(cli("status", "study.toml", "--json")[1])["notes"]
+    (line,) = [note for note in notes if "last failure" in note]
     assert line.endswith("… KeyError: 'no such model'")
