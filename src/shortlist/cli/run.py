@@ -125,7 +125,7 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--dask needs Dask. Install shortlist with its extra: shortlist[dask].") from None
+        raise InputError("--dask needs Dask. In a clone of shortlist: pip install '.[dask]'") from None
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

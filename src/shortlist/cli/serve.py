@@ -32,7 +32,7 @@ def serve(
       shortlist serve studies.db --port 8000
     """
     if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise InputError("The service needs FastAPI and Uvicorn. Install shortlist with its extra: shortlist[serve].")
+        raise InputError("The service needs FastAPI and Uvicorn. In a clone of shortlist: pip install '.[serve]'")
     from shortlist.service.access import TOKEN_VARIABLE, Access
 
     access = Access(host, os.environ.get(TOKEN_VARIABLE), allow_host or (), allow_origin or ())
