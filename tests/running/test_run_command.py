@@ -73,6 +73,14 @@ def test_an_edited_candidate_does_not_inherit_results(study_file, cli, folder):
     assert cli("run", file, "--fresh")[0] == 0
 
 
+def test_an_edited_evaluator_does_not_inherit_results(study_file, cli):
+    answer_of(cli("run", study_file(TIE), "--budget", "10", "--json"))
+    edited = study_file(TIE + "  # edited")
+    status, out, err = cli("run", edited, "--json")
+    assert (status, out) == (2, "") and "--same-evaluator" in err
+    assert answer_of(cli("run", edited, "--same-evaluator", "--json"))["evaluations"] == 40
+
+
 def test_a_mended_evaluator_resumes_and_is_pointed_out(study_file, cli):
     status, out, err = cli("run", study_file(TIE + " if ticket.id < 5 else 1 / 0"), "--json")
     assert (status, json.loads(out)["stopped"]) == (1, "failed") and "has changed" not in err

@@ -30,6 +30,9 @@ def run(
     storage: Storage = None,
     name: Name = None,
     fresh: Fresh = False,
+    same_evaluator: Annotated[
+        bool, typer.Option("--same-evaluator", help="Resume after an edit that leaves what it measures unchanged.")
+    ] = False,
     quiet: Annotated[bool, typer.Option("--quiet", help="Show no progress.")] = False,
     as_json: Json = False,
     output: Output = None,
@@ -83,8 +86,8 @@ def run(
             runner = Runner(study, evaluate, limit, spec.workers if workers is None and not dask else workers, client)
             if home and not quiet:
                 _announce(study, home.storage)
-            if evaluator_has_changed(study_file, study):
-                say("The evaluator has changed since the first results. If it measures differently now, use --fresh.")
+            if evaluator_has_changed(study_file, study) and not same_evaluator:
+                _question_edit(study)
             with chdir(study_file.folder), nullcontext() if quiet else progress(runner):
                 runner.work()
         if isinstance(runner.error, StorageError):
@@ -96,6 +99,16 @@ def run(
         raise typer.Exit(128 + runner.signal)
     if runner.error:
         raise runner.error
+
+
+def _question_edit(study: "Study") -> None:
+    """Results of two evaluators must not make one proof. After a failure, though, an edit is most likely its cure."""
+    if not study.answer().to_dict(rows=0)["failed"]:
+        raise InputError(
+            "The evaluator has changed since the first results. If it measures differently now, use --fresh. "
+            "If it measures the same, resume with --same-evaluator."
+        )
+    say("The evaluator has changed since the first results. If it measures differently now, use --fresh.")
 
 
 def _announce(study: "Study", storage: str) -> None:

@@ -26,12 +26,13 @@ def check_candidate_files(file: StudyFile, study: Study) -> None:
 
 
 def evaluator_has_changed(file: StudyFile, study: Study) -> bool:
-    """Covers its settings and the files that they name. It is no fault: the edit may only mend a crash."""
+    """Covers its words, its program and its script. Other files named may be ones that it writes to."""
     if (spec := file.spec.evaluator) is None:
         return False
     words = spec.command.split() if isinstance(spec.command, str) else spec.command
     words = words or (spec.function or "").rsplit(":", 1)
-    scripts = [word for word in words if not Path(word).is_absolute()]
+    leading = [word for word in words if not word.startswith("-")][:2]
+    scripts = [word for word in leading if not Path(word).is_absolute()]
     now = {"words": words, "files": _digests(file.folder, scripts)}
     return study.first_seen("evaluator", now) != now
 
