@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.live import Live
 
 from shortlist.answer.phrases import counted, listed
+from shortlist.study.background import in_background
 from shortlist.views.terminal import plain
 
 if TYPE_CHECKING:
@@ -27,9 +28,9 @@ _SHARE_OF_TIME = 0.03
 def progress(runner: "Runner") -> Iterator[None]:
     console = Console(file=sys.stderr)
     live = Live(console=console, transient=True, auto_refresh=False) if console.is_interactive else None
-    ended, began = threading.Event(), time.monotonic()
+    began = time.monotonic()
 
-    def keep_showing() -> None:
+    def keep_showing(ended: threading.Event) -> None:
         pause = _TERMINAL_SECONDS if live else 1.0
         while not ended.wait(pause):
             before = time.thread_time()
@@ -44,14 +45,8 @@ def progress(runner: "Runner") -> Iterator[None]:
             usual = _TERMINAL_SECONDS if live else min(60, max(_LOG_SECONDS, seconds / 10))
             pause = max(usual, (time.thread_time() - before) / _SHARE_OF_TIME)
 
-    thread = threading.Thread(target=keep_showing, name="shortlist-progress", daemon=True)
-    with live or nullcontext():
-        thread.start()
-        try:
-            yield
-        finally:
-            ended.set()
-            thread.join()
+    with live or nullcontext(), in_background(keep_showing, "shortlist-progress"):
+        yield
 
 
 def _describe(runner: "Runner", seconds: float) -> str:

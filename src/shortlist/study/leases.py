@@ -3,11 +3,12 @@
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from typing import NamedTuple
 
 from shortlist.errors import ShortlistError
+from shortlist.study.background import in_background
 from shortlist.study.journal import Journal
 
 RUN_LEASE = 30.0
@@ -41,23 +42,15 @@ class Heartbeat:
         if time.time() - self._last >= 2 * self._period:
             self._beat()
 
-    @contextmanager
-    def beating(self) -> Iterator[None]:
+    def beating(self) -> AbstractContextManager[None]:
         """On a thread of its own, because the runner's may be inside an evaluation."""
-        ended = threading.Event()
 
-        def keep_beating() -> None:
+        def keep_beating(ended: threading.Event) -> None:
             while not ended.wait(self._period):
                 with suppress(ShortlistError):  # The runner meets the same failure, and reports it.
                     self._beat()
 
-        thread = threading.Thread(target=keep_beating, name="shortlist-leases", daemon=True)
-        thread.start()
-        try:
-            yield
-        finally:
-            ended.set()
-            thread.join()
+        return in_background(keep_beating, "shortlist-leases")
 
     def _beat(self) -> None:
         self._renew()
