@@ -77,6 +77,18 @@ def test_a_closed_client_stops_the_run(client):
     assert counts(study)[2] == 0
 
 
+def test_a_future_that_never_ends_does_not_outlast_its_client(client, monkeypatch):
+    def submit_while_closing(*_, **__):
+        client.close()
+        return distributed.Future("never-sent", client)
+
+    monkeypatch.setattr(client, "submit", submit_while_closing)
+    study = make_study(on_error="continue")
+    with pytest.raises(sl.EvaluationError, match="the Dask client is closed"):
+        study.run(tie, 100, workers=1, executor=client)
+    assert counts(study) == (0, 1, 0)
+
+
 @pytest.mark.parametrize("evaluator", ['function = "judge.py:judge"', 'command = ["{python}", "-c", "print(0.5)"]'])
 def test_the_command_line_evaluates_on_the_cluster(client, study_file, cli, evaluator):
     code = "import distributed\ndef judge(ticket):\n    distributed.get_worker()\n    return 0.5"

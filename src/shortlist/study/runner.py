@@ -187,8 +187,7 @@ class Runner:
             try:
                 self._workers.start(ticket)
             except Exception as error:
-                failure = Failure(f"the workers take no more work ({error}).", error, fatal=True)
-                self._workers.outcomes.put((ticket, failure))
+                self._workers.outcomes.put((ticket, Failure.of_workers(error)))
 
     def _collect(self, patience: float) -> None:
         """Takes every outcome that is in, after waiting up to `patience` seconds for the first."""
@@ -197,8 +196,9 @@ class Runner:
             outcomes.append(queue.get(timeout=patience))
         outcomes += [queue.get() for _ in range(queue.qsize())]
         for ticket, outcome in filter(None, outcomes):
-            self._outcomes.unsaved.append((ticket, outcome))
-            del self._running[ticket.id]
+            # A ticket whose start went wrong halfway may be reported twice.
+            if self._running.pop(ticket.id, None):
+                self._outcomes.unsaved.append((ticket, outcome))
 
     def _renew(self) -> None:
         if tickets := list(self._running):

@@ -9,43 +9,67 @@ import uuid
 from contextlib import suppress
 from typing import Any
 
-from distributed import Client, get_client
+from distributed import Client, Future, get_client
 from distributed.protocol.pickle import dumps
 
 from shortlist.errors import EvaluationError, InputError
 from shortlist.study.tickets import Ticket
-from shortlist.study.workers.pool import Pool, check_portable
+from shortlist.study.workers.base import Workers
+from shortlist.study.workers.pool import check_portable
 from shortlist.study.workers.task import Evaluate, Failure, attempt_elsewhere
 
 _RECOUNT_SECONDS = 1.0
+_PATIENCE_SECONDS = 5
 
 
-class Cluster(Pool):
+class Cluster(Workers):
     def __init__(self, evaluate: Evaluate, count: int | None, client: Client) -> None:
         if client.asynchronous or client.status != "running":
             raise InputError("The Dask client must be connected, and not made with asynchronous=True.")
         check_portable(evaluate, dumps)
-        super().__init__(evaluate, count or 1, client)
+        super().__init__(evaluate, count or 1)
         self._client = client
+        self._open: dict[int, tuple[Ticket, Future]] = {}
         self._marks = f"shortlist-{uuid.uuid4().hex}"
         self._next_count = float("inf") if count else 0.0
 
     def capacity(self) -> int:
-        if time.monotonic() >= self._next_count:
+        if self._client.status not in ("running", "connecting"):
+            # A future that is made or fetched while its client closes never ends.
+            for number in list(self._open):
+                self._settle(number, Failure.of_workers(EvaluationError("the Dask client is closed")))
+        elif time.monotonic() >= self._next_count:
+            with suppress(Exception):  # A scheduler that has gone shows in the client's status.
+                self.count = max(1, sum(self._client.nthreads(callback_timeout=_PATIENCE_SECONDS).values()))
             self._next_count = time.monotonic() + _RECOUNT_SECONDS
-            with suppress(Exception):  # A scheduler that has gone shows when the next task is submitted.
-                self.count = max(1, sum(self._client.nthreads().values()))
         return self.count
+
+    def start(self, ticket: Ticket) -> None:
+        future = self._client.submit(_Once(self.evaluate, ticket, self._marks), pure=False, retries=0)
+        self._open[ticket.id] = ticket, future
+        # Not a done-callback: those share one thread, which a result on a dead worker would hold up.
+        self._client.loop.add_callback(self._fetch, ticket.id, future)
 
     def close(self) -> None:
         if self._client.status == "running":
-            super().close()
-            with suppress(OSError):
-                self._client.set_metadata([self._marks], {})
+            with suppress(Exception):
+                self._client.sync(self._tidy, callback_timeout=_PATIENCE_SECONDS)
 
-    def _submit(self, ticket: Ticket) -> Any:
-        # Dask's own futures: those of `client.get_executor()` never end if fetching the result raises.
-        return self._client.submit(_Once(self.evaluate, ticket, self._marks), pure=False, retries=0)
+    async def _fetch(self, number: int, future: Future) -> None:
+        try:
+            outcome = await future
+        except BaseException as error:
+            outcome = Failure.of(error)
+        self._settle(number, outcome)
+
+    def _settle(self, number: int, outcome: Any) -> None:
+        """Two threads may call it for one ticket, and the first counts."""
+        if entry := self._open.pop(number, None):
+            self.outcomes.put((entry[0], outcome))
+
+    async def _tidy(self) -> None:
+        await self._client.cancel([future for _, future in self._open.values()])
+        await self._client.set_metadata([self._marks], {})
 
 
 class _Once:

@@ -24,7 +24,7 @@ class Pool(Workers):
         self._futures: set[Future] = set()
 
     def start(self, ticket: Ticket) -> None:
-        future = self._submit(ticket)
+        future = self._executor.submit(_attempt, self.evaluate, ticket, os.getpid())
         self._futures.add(future)
         future.add_done_callback(self._futures.discard)
         future.add_done_callback(partial(self._report, ticket))
@@ -32,9 +32,6 @@ class Pool(Workers):
     def close(self) -> None:
         for future in list(self._futures):
             future.cancel()
-
-    def _submit(self, ticket: Ticket) -> Future:
-        return self._executor.submit(_attempt, self.evaluate, ticket, os.getpid())
 
 
 def check_portable(evaluate: Evaluate, dumps: Callable[[Any], Any]) -> None:

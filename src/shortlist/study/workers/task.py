@@ -26,8 +26,12 @@ class Failure(NamedTuple):
     fatal: bool = False  # No later evaluation can succeed, so `on_error` has no say in going on.
 
     @classmethod
-    def of(cls, error: BaseException, fatal: bool = False) -> "Failure":
-        return cls(describe_error(error), error, fatal)
+    def of(cls, error: BaseException) -> "Failure":
+        return cls(describe_error(error), error)
+
+    @classmethod
+    def of_workers(cls, error: Exception) -> "Failure":
+        return cls(f"the workers take no more work ({error}).", error, fatal=True)
 
 
 def describe_error(error: BaseException) -> str:
