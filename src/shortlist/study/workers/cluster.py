@@ -29,6 +29,7 @@ class Cluster(Workers):
         check_portable(evaluate, dumps)
         super().__init__(evaluate, count or 1)
         self._client = client
+        self._loop: Any = client.loop
         self._open: dict[int, tuple[Ticket, Future]] = {}
         self._marks = f"shortlist-{uuid.uuid4().hex}"
         self._next_count = float("inf") if count else 0.0
@@ -48,7 +49,7 @@ class Cluster(Workers):
         future = self._client.submit(_Once(self.evaluate, ticket, self._marks), pure=False, retries=0)
         self._open[ticket.id] = ticket, future
         # Not a done-callback: those share one thread, which a result on a dead worker would hold up.
-        self._client.loop.add_callback(self._fetch, ticket.id, future)
+        self._loop.add_callback(self._fetch, ticket.id, future)
 
     def close(self) -> None:
         if self._client.status == "running":
