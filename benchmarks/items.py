@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import shortlist as sl
+from benchmarks.report import print_table
 from shortlist.engine.engine import Engine
 from shortlist.question.problem import Problem
 from shortlist.worlds.simulated import from_means, from_rows
@@ -53,8 +54,6 @@ def grid_trials(grid, metrics, question, trials, method):
 
 
 def shares(folder, trials):
-    print("| Data | Question | Target | Share of the grid (10% to 90%) | Proven | Wrong | `uniform` |")
-    print("| --- | --- | --- | --- | --- | --- | --- |")
     for name, metrics, settings, target in QUESTIONS:
         grid = read_grid(folder / f"{name}.csv", metrics)
         question = sl.Best(maximize=next(iter(metrics)), tolerance=0.02, **settings)
@@ -62,17 +61,19 @@ def shares(folder, trials):
         share, even_share = (runs[:, 0] / grid[..., 0].size for runs in (ours, even))
         low, high = np.quantile(share, [0.1, 0.9])
         asked = ", ".join([f"top {question.top}", *question.subject_to])
-        print(
-            f"| {name}, {len(grid)} × {grid.shape[1]} | {asked} | ≤ {target:.0%} "
-            f"| {share.mean():.1%} ({low:.1%} to {high:.1%}) | {ours[:, 1].sum()} of {trials} | {ours[:, 2].sum()} "
-            f"| {even_share.mean():.1%} |"
+        yield (
+            f"{name}, {len(grid)} × {grid.shape[1]}",
+            asked,
+            f"≤ {target:.0%}",
+            f"{share.mean():.1%} ({low:.1%} to {high:.1%})",
+            f"{ours[:, 1].sum()} of {trials}",
+            ours[:, 2].sum(),
+            f"{even_share.mean():.1%}",
         )
 
 
-def growth(count=300, size=100_000):
+def growth(count, size):
     """Candidates that all tie keep every claim open, which is the most work that a step can have."""
-    print(f"\n| Cells evaluated, of {count} × {size:,} | µs a step | Peak bytes a cell | µs a cell for a full answer |")
-    print("| --- | --- | --- | --- |")
     problem = Problem(map(str, range(count)), WINS, sl.Best(maximize="win"), items=range(size), scope="items")
     world = from_means(np.full(count, 0.5))
     warm = Engine(problem)
@@ -87,7 +88,7 @@ def growth(count=300, size=100_000):
         stepped, peak = time.process_time(), tracemalloc.get_traced_memory()[1]
         sl.Answer(engine).to_dict()
         step, answer = (stepped - started) / (engine.issued - before), (time.process_time() - stepped) / engine.issued
-        print(f"| {engine.issued:,} | {1e6 * step:.1f} | {peak / engine.issued:.0f} | {1e6 * answer:.1f} |")
+        yield f"{engine.issued:,}", f"{1e6 * step:.1f}", f"{peak / engine.issued:.0f}", f"{1e6 * answer:.1f}"
     tracemalloc.stop()
 
 
@@ -97,8 +98,10 @@ def main():
     parser.add_argument("--trials", type=int, default=50)
     options = parser.parse_args()
     if options.data:
-        shares(options.data, options.trials)
-    growth()
+        header = ("Data", "Question", "Target", "Share of the grid (10% to 90%)", "Proven", "Wrong", "`uniform`")
+        print_table(header, shares(options.data, options.trials))
+    header = ("Cells evaluated, of 300 × 100,000", "µs a step", "Peak bytes a cell", "µs a cell for a full answer")
+    print_table(header, growth(300, 100_000))
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.instances.many import Instance, captions, fly_screen, shortfalls, true_hit_times
+from benchmarks.report import print_table
 from shortlist import Above, Best, Bounded, Good, Study
 from shortlist.worlds.trials import over_seeds
 
@@ -134,10 +135,8 @@ def main() -> None:
     parts = options.only or (list(PARTS) if options.data else ["scale"])
     if parts != ["scale"] and not options.data:
         parser.error("every part but scale needs --data")
-    print("| Measure | Target | Measured | Met |\n| --- | --- | --- | --- |")
-    for part in parts:
-        for measure, target, figures, met in PARTS[part](options):
-            print(f"| {measure} | {target} | {figures} | {'yes' if met else 'no'} |", flush=True)
+    rows = (row for part in parts for row in PARTS[part](options))
+    print_table(("Measure", "Target", "Measured", "Met"), ((*row, "yes" if met else "no") for *row, met in rows))
 
 
 if __name__ == "__main__":

@@ -8,3 +8,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     print(f"\n| {' | '.join(header)} |\n|{' --- |' * len(header)}", flush=True)
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+def rounded(count: float) -> str:
+    """Three digits, or a dash for a count that was never reached."""
+    return f"{float(f'{count:.3g}'):,.0f}" if count < float("inf") else "–"

@@ -10,6 +10,7 @@ import tempfile
 import time
 import uuid
 from collections import defaultdict
+from itertools import chain
 from pathlib import Path
 
 import aiohttp
@@ -18,6 +19,7 @@ import optuna
 from playwright.sync_api import sync_playwright
 
 import shortlist as sl
+from benchmarks.report import print_table
 from shortlist.service.reader import DRAWN_AHEAD
 from tests.web import chromium
 from tests.web.serving import in_process
@@ -75,7 +77,7 @@ async def load(url, name, pairs, batch):
         return time.perf_counter() - start, len(errors)
 
 
-def measure_rate(folder, pairs):
+def rate_rows(folder, pairs):
     for batch in (1, 100):
         store = folder / f"rate-{batch}.db"
         with sl.Study(NAMES, METRICS, QUESTION, storage=store, name="load"):
@@ -88,10 +90,11 @@ def measure_rate(folder, pairs):
         with sl.Study.open(store, read_only=True) as study:
             log = study.log()
         lost = pairs - sum(value == score(id) for id, value in zip(log["ticket"], log["score"], strict=True))
-        print(
-            f"| {pairs:,} pairs, {batch} to a request | 5× Optuna, no error, none lost | {pairs / seconds / peer:.1f}× "
-            f"({pairs / seconds:,.0f} against {peer:,.0f} a second), {errors} errors, {lost} lost |",
-            flush=True,
+        yield (
+            f"{pairs:,} pairs, {batch} to a request",
+            "5× Optuna, no error, none lost",
+            f"{pairs / seconds / peer:.1f}× ({pairs / seconds:,.0f} against {peer:,.0f} a second), "
+            f"{errors} errors, {lost} lost",
         )
 
 
@@ -118,7 +121,7 @@ def load_time(browser, url, study):
         return elapsed
 
 
-def measure_dashboard(store, results):
+def dashboard_rows(store, results):
     def filled(name, candidates, count):
         names = [f"candidate-{index}" for index in range(candidates)]
         study = sl.Study(names, METRICS, QUESTION, storage=store, name=name)
@@ -144,9 +147,10 @@ def measure_dashboard(store, results):
                     times["after new results", study.name].append(load_time(browser, url, study))
     for case in dict.fromkeys(case for case, _ in times):
         large, tiny = (statistics.median(times[case, name]) for name in ("large", "tiny"))
-        print(
-            f"| Dashboard of 10,000 candidates and {results:,} results: {case} | 3× a tiny one at most "
-            f"| {large / tiny:.1f}× ({large:,.0f} against {tiny:,.0f} ms) |"
+        yield (
+            f"Dashboard of 10,000 candidates and {results:,} results: {case}",
+            "3× a tiny one at most",
+            f"{large / tiny:.1f}× ({large:,.0f} against {tiny:,.0f} ms)",
         )
 
 
@@ -157,12 +161,12 @@ def main():
     parser.add_argument("--only", choices=["rate", "dashboard"])
     parser.add_argument("--store", help="Keeps the large study for the next run, since it is slow to fill.")
     options = parser.parse_args()
-    print("| Case | Target | Measured |\n| --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
-        if options.only != "dashboard":
-            measure_rate(Path(folder), options.pairs)
-        if options.only != "rate":
-            measure_dashboard(options.store or Path(folder, "dashboard.db"), options.results)
+        parts = {
+            "rate": rate_rows(Path(folder), options.pairs),
+            "dashboard": dashboard_rows(options.store or Path(folder, "dashboard.db"), options.results),
+        }
+        print_table(("Case", "Target", "Measured"), parts[options.only] if options.only else chain(*parts.values()))
 
 
 if __name__ == "__main__":

@@ -5,11 +5,13 @@ import statistics
 import tempfile
 import time
 from contextlib import nullcontext
+from itertools import chain
 from pathlib import Path
 
 import optuna
 
 import shortlist as sl
+from benchmarks.report import print_table
 from tests.storage.cluster import Cluster, programs
 from tests.storage.kills import kill_repeatedly
 from tests.storage.support import RATES, new_study
@@ -107,23 +109,18 @@ def kill_rows(folder, cluster, kills):
         )
 
 
-def report(rows):
-    for row in rows:
-        print(f"| {' | '.join(row)} |", flush=True)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--results", type=int, default=1_000_000)
     parser.add_argument("--folder", help="A folder on the disk to measure. The default is the temporary one.")
     options = parser.parse_args()
-    report([("Measure", "Target", "Measured"), ("---",) * 3])
     with tempfile.TemporaryDirectory(dir=options.folder) as name, Cluster() if programs() else nullcontext() as cluster:
         folder = Path(name)
-        report(speed_rows(folder, cluster))
-        report(size_rows(folder, options.results))
-        report(kill_rows(folder, cluster, options.kills))
+        rows = chain(
+            speed_rows(folder, cluster), size_rows(folder, options.results), kill_rows(folder, cluster, options.kills)
+        )
+        print_table(("Measure", "Target", "Measured"), rows)
     if cluster is None:
         print("\nPostgreSQL is not installed, so it was left out.")
 

@@ -9,6 +9,7 @@ from statistics import mean
 from typing import NamedTuple
 
 import shortlist as sl
+from benchmarks.report import print_table
 from examples.dose_trial.patients import RATES
 
 WORKERS = 32
@@ -46,27 +47,28 @@ def main():
     parser.add_argument("--trials", type=int, default=50, help="trials for the count of evaluations")
     parser.add_argument("--timed", type=int, default=3, help="trials with the full sleep, for each kind of storage")
     parser.add_argument("--full", action="store_true", help="let one worker really sleep too: 6 minutes a timed trial")
-    options = parser.parse_args()
+    print_table(("Measure", "One worker", f"{WORKERS} workers", "Ratio", "Target"), rows(parser.parse_args()))
 
+
+def rows(options):
     alone = [trial(seed, 1, None) for seed in range(max(options.trials, options.timed))]
     if options.full:
         one = sum(trial(seed, 1, lambda: SLEEP).seconds for seed in range(options.timed))
     else:
         one = sum(each.evaluations for each in alone[: options.timed]) * SLEEP
-    print(f"| Measure | One worker | {WORKERS} workers | Ratio | Target |\n| --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
         for label, storage in (("in memory", None), ("on SQLite", Path(folder) / "trial.db")):
             many = sum(trial(seed, WORKERS, lambda: SLEEP, storage).seconds for seed in range(options.timed))
-            times = f"{one / options.timed:.1f} | {many / options.timed:.1f} | {one / many:.1f}"
-            print(f"| Seconds, {label} | {times} times sooner | at least 20 |", flush=True)
+            times = (f"{seconds / options.timed:.1f}" for seconds in (one, many))
+            yield f"Seconds, {label}", *times, f"{one / many:.1f} times sooner", "at least 20"
 
     # The count depends on how many tickets are open and on their order of return, and not on the length of the sleep.
     together = [trial(seed, WORKERS, lambda: random.uniform(0.001, 0.005)) for seed in range(options.trials)]
     alone = alone[: options.trials]
     one, many = (mean(each.evaluations for each in trials) for trials in (alone, together))
-    print(f"| Evaluations, mean of {options.trials} | {one:,.0f} | {many:,.0f} | {many / one:.3f} | at most 1.2 |")
-    wrong = " | ".join(str(sum(not each.right for each in trials)) for trials in (alone, together))
-    print(f"| Wrong or unproven answers | {wrong} | | |")
+    yield f"Evaluations, mean of {options.trials}", f"{one:,.0f}", f"{many:,.0f}", f"{many / one:.3f}", "at most 1.2"
+    wrong = (sum(not each.right for each in trials) for trials in (alone, together))
+    yield "Wrong or unproven answers", *wrong, "", ""
 
 
 if __name__ == "__main__":

@@ -33,16 +33,17 @@ def main() -> None:
 
     store = Store(options.out, options.only)
     for part in options.parts or FILES:
+        print(f"\n## {part[:-1].capitalize()} {part[-1]}", flush=True)
         if part == "table2":
-            text = table2.report(store, options.data, options.trials)
-            text += "" if options.data else "\n\nThe crowd's row is left out: it needs --data."
+            table2.report(store, options.data, options.trials)
+            if not options.data:
+                print("\nThe crowd's row is left out: it needs --data.")
         elif options.data:
             picture = (options.plots or options.out) / f"{part}.svg"
-            figure = figure1 if part == "figure1" else figure2
-            text = f"{figure.report(store, options.data, options.trials, picture)}\n\nThe plot is {picture}."
+            (figure1 if part == "figure1" else figure2).report(store, options.data, options.trials, picture)
+            print(f"\nThe plot is {picture}.")
         else:
-            text = "Left out: it needs --data."
-        print(f"## {part[:-1].capitalize()} {part[-1]}\n\n{text}\n", flush=True)
+            print("\nLeft out: it needs --data.")
 
 
 main()

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.instances.many import Instance, captions, shortfalls
-from benchmarks.reproduce.markdown import rounded, table
+from benchmarks.report import print_table, rounded
 from benchmarks.reproduce.plots import draw
 from benchmarks.reproduce.store import Store
 from shortlist import Good
@@ -46,7 +46,7 @@ def unverifiable(lacks: np.ndarray, epsilon: float) -> float:
     return [*CHECKPOINTS, np.inf][failing[-1] + 1 if len(failing) else 0]
 
 
-def report(store: Store, data: Path, trials: int | None, picture: Path) -> str:
+def report(store: Store, data: Path, trials: int | None, picture: Path) -> None:
     instance, curves, lines = captions(data, "641"), {}, []
     for method, name in METHODS.items():
         numbers = store.numbers("figure1", method, partial(measure, instance, method, trials or TRIALS))
@@ -63,4 +63,4 @@ def report(store: Store, data: Path, trials: int | None, picture: Path) -> str:
             lines.append([f"{name}, verifiable", str(VERIFIED_TRIALS), *map(rounded, means[1:])])
     title = f"Finding an ε-good caption among {len(instance.means):,}"
     draw(picture, curves, title=title, xlabel="ε", ylabel="evaluations", yscale="log")
-    return table(["Evaluations", "Trials", *(f"ε = {each}" for each in SHOWN)], lines)
+    print_table(["Evaluations", "Trials", *(f"ε = {each}" for each in SHOWN)], lines)

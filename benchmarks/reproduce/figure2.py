@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.instances.many import Instance, fly_screen
-from benchmarks.reproduce.markdown import rounded, table
+from benchmarks.report import print_table, rounded
 from benchmarks.reproduce.plots import draw
 from benchmarks.reproduce.store import Store
 from shortlist import Above
@@ -37,7 +37,7 @@ def measure(instance: Instance, method: str, trials: int) -> list[list[tuple[int
     return over_seeds(trial, 0, trials)
 
 
-def report(store: Store, data: Path, trials: int | None, picture: Path) -> str:
+def report(store: Store, data: Path, trials: int | None, picture: Path) -> None:
     instance, curves, lines = fly_screen(data), {}, []
     for method, name in METHODS.items():
         numbers = store.numbers("figure2", method, partial(measure, instance, method, trials or TRIALS))
@@ -56,4 +56,4 @@ def report(store: Store, data: Path, trials: int | None, picture: Path) -> str:
         *(f"Hit {hits}" for hits in SHOWN),
         "False discovery rate, at its highest",
     ]
-    return table(header, lines)
+    print_table(header, lines)

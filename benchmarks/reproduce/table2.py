@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.instances.feasible import Instance, instances
-from benchmarks.reproduce.markdown import rounded, table
+from benchmarks.report import print_table, rounded
 from benchmarks.reproduce.store import Store
 
 TRIALS = 50
@@ -49,7 +49,7 @@ def ratio(columns: dict[str, Column], method: str, row: str) -> tuple[float, flo
     return value, (own - value * base).std() / np.sqrt(max(count - 1, 1)) / base.mean()
 
 
-def report(store: Store, data: Path | None, trials: int | None) -> str:
+def report(store: Store, data: Path | None, trials: int | None) -> None:
     rows = instances(data)
     kept = {each: store.numbers("table2", each, partial(measure, rows, each, trials or TRIALS)) for each in METHODS}
     columns = {method: column for method, column in kept.items() if column}
@@ -64,7 +64,8 @@ def report(store: Store, data: Path | None, trials: int | None) -> str:
             cells.append(text + (f" ({printed:.2f})" if printed else ""))
         lines.append(cells)
     header = ["Instance", "TF-LUCB-C, evaluations", *(method.upper() for method in RIVALS), "Default"]
-    return f"{table(header, lines)}\n\n{table(['Target', 'Measured', 'Met'], targets(columns))}"
+    print_table(header, lines)
+    print_table(["Target", "Measured", "Met"], targets(columns))
 
 
 def targets(columns: dict[str, Column]) -> list[tuple[str, str, str]]:

@@ -11,11 +11,13 @@ from shortlist.question.regions import Ball, Box, Complement, CustomRegion, Inte
 if TYPE_CHECKING:
     from shortlist.answer.answer import Answer
     from shortlist.logs.analysis.analysis import analyze
-    from shortlist.logs.replaying import replay
-    from shortlist.planning.plans import plan
+    from shortlist.simulation.plans import plan
+    from shortlist.simulation.replay import replay
     from shortlist.storage import list_studies
     from shortlist.study.study import Study
     from shortlist.study.tickets import Ticket
+
+__version__ = "0.1.0"
 
 # These load on first use, because they bring in Numba or SQLAlchemy.
 _LAZY = {
@@ -24,8 +26,8 @@ _LAZY = {
     "Ticket": "shortlist.study.tickets",
     "list_studies": "shortlist.storage",
     "analyze": "shortlist.logs.analysis.analysis",
-    "plan": "shortlist.planning.plans",
-    "replay": "shortlist.logs.replaying",
+    "plan": "shortlist.simulation.plans",
+    "replay": "shortlist.simulation.replay",
 }
 
 __all__ = [

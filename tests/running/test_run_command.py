@@ -79,6 +79,7 @@ def test_an_edited_evaluator_does_not_inherit_results(study_file, cli):
     status, out, err = cli("run", edited, "--json")
     assert (status, out) == (2, "") and "--same-evaluator" in err
     assert answer_of(cli("run", edited, "--same-evaluator", "--json"))["evaluations"] == 40
+    assert answer_of(cli("run", edited, "--budget", 50, "--json"))["evaluations"] == 50
 
 
 def test_a_mended_evaluator_resumes_and_is_pointed_out(study_file, cli):
@@ -86,6 +87,15 @@ def test_a_mended_evaluator_resumes_and_is_pointed_out(study_file, cli):
     assert (status, json.loads(out)["stopped"]) == (1, "failed") and "has changed" not in err
     run = cli("run", study_file(TIE), "--json")
     assert answer_of(run)["evaluations"] == 39 and "The evaluator has changed" in run[2]
+    assert "has changed" not in cli("run", study_file(TIE), "--budget", 50)[2]
+    assert cli("run", study_file(TIE + " / 2"), "--budget", 60)[0] == 2
+
+
+def test_failures_that_stop_no_run_excuse_no_edit(study_file, cli):
+    top = 'candidates = ["a", "b"]\nbudget = 10\non_error = "continue"'
+    assert answer_of(cli("run", study_file(TIE + " if ticket.id != 5 else 1 / 0", top), "--json"))["failed"] == 1
+    status, _, err = cli("run", study_file(TIE, top), "--budget", 20)
+    assert status == 2 and "--same-evaluator" in err
 
 
 def test_a_stores_url_in_place_of_the_file_is_not_echoed(cli):

@@ -8,7 +8,7 @@ import pytest
 
 import shortlist as sl
 from shortlist.errors import CapReached
-from shortlist.study.ledger import Ledger
+from shortlist.study.journal.ledger import Ledger
 from shortlist.tables import read_table, write_table
 from tests.storage.support import advance, clear_result, new_study, result
 

@@ -16,8 +16,8 @@ import shortlist as sl
 from shortlist.engine import engine
 from shortlist.storage import migrations, schema
 from shortlist.storage.database import Database
-from shortlist.study import ending, snapshot
-from shortlist.study.ledger import Ledger
+from shortlist.study.journal import ending, snapshot
+from shortlist.study.journal.ledger import Ledger
 from tests.storage.support import METRICS, advance, clear_result, new_study, result, sql
 
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,10 +11,9 @@ from shortlist.answer import caveats, scenery, scope, summary
 from shortlist.answer.circumstances import Circumstances
 from shortlist.answer.reading import Reading
 from shortlist.answer.rows import candidate_rows
-from shortlist.engine.method import PICKED, VERDICTS, Findings
-from shortlist.engine.tally import Tally
+from shortlist.answer.source import Source
+from shortlist.engine.method import PICKED, VERDICTS
 from shortlist.errors import InputError, suggest
-from shortlist.question.problem import Problem
 from shortlist.question.spec import describe_question
 from shortlist.views.scene import Scene
 
@@ -22,19 +21,6 @@ if TYPE_CHECKING:
     from shortlist.views.plots import Plot
 
 SCREEN_ROWS = 25
-
-
-class Source(Protocol):
-    """Evidence that no longer changes: a frozen engine, or the totals of a log."""
-
-    problem: Problem
-    history: list[tuple[int, float]]
-
-    @property
-    def tally(self) -> Tally: ...
-    @property
-    def done(self) -> bool: ...
-    def findings(self) -> Findings: ...
 
 
 class Answer:

@@ -3,11 +3,11 @@
 import numpy as np
 
 from shortlist.answer import scope
-from shortlist.answer.phrases import counted, listed, percent, rounded, short
 from shortlist.answer.reading import Reading
 from shortlist.answer.reasons import claim_phrase
 from shortlist.engine import method
 from shortlist.engine.methods.above.state import controls_fdr
+from shortlist.phrases import counted, listed, percent, rounded, short
 from shortlist.question.metrics import Bounded, SubGaussian
 from shortlist.question.problem import Problem
 from shortlist.question.questions import Above, Good
@@ -41,9 +41,12 @@ def missing(reading: Reading) -> list[str]:
     if len(unproven) > _MISSING_SHOWN:
         lines.append(f"Claims are open for {counted(len(unproven) - _MISSING_SHOWN, 'more candidate')}.")
     lines += _losses(reading, findings.rows["verdict"] == method.UNDECIDED)
-    if findings.provable_tolerance is not None and findings.provable_picks:
-        picks, tolerance = listed(reading.names(findings.provable_picks)), findings.provable_tolerance
-        lines.append(f"Provable now: {picks}, with a tolerance of {rounded(tolerance, up=True, digits=2)}.")
+    least, objective = findings.provable_tolerance, reading.problem.objective
+    tolerance = "inf" if least is None else rounded(least, up=True, digits=2)
+    # Rounded up, it may be the whole range.
+    if findings.provable_picks and float(tolerance) < objective.high - objective.low:
+        picks = listed(reading.names(findings.provable_picks))
+        lines.append(f"Provable now: {picks}, with a tolerance of {tolerance}.")
     else:
         lines.append("No useful tolerance can be proven yet.")
     return lines

@@ -11,7 +11,7 @@ import numpy as np
 from shortlist.answer.circumstances import Circumstances
 from shortlist.engine.intervals import intervals
 from shortlist.engine.items.population import Population, population
-from shortlist.engine.method import Findings
+from shortlist.engine.method import OUTSCORED, Findings
 from shortlist.engine.tally import OBJECTIVE, SEEN, Tally, layout
 from shortlist.errors import InputError
 from shortlist.question.problem import Problem
@@ -66,6 +66,10 @@ class Reading:
             lead = self.means[others, OBJECTIVE] - merit[told > 0].mean()
             merit = np.where(told > 0, lead * told / (told + _LISTING_PRIOR), -np.inf)
         return np.concatenate([np.array(self.findings.picks, np.int64), others[np.argsort(-merit, kind="stable")]])
+
+    @cached_property
+    def has_outscored(self) -> bool:
+        return bool(np.any(self.findings.rows["verdict"] == OUTSCORED))
 
     @cached_property
     def population(self) -> Population | None:

@@ -2,10 +2,10 @@
 
 import math
 
-from shortlist.answer.phrases import rounded, short
 from shortlist.answer.reading import Reading
 from shortlist.engine import method
 from shortlist.engine.tally import OBJECTIVE
+from shortlist.phrases import rounded, short
 from shortlist.question.problem import Problem
 from shortlist.question.questions import Above, Good
 from shortlist.question.scores import Requirement
@@ -46,8 +46,15 @@ def bound_phrase(reading: Reading) -> str:
     gap = abs(problem.from_score(reading.means[reading.findings.picks[0], OBJECTIVE]) - bound)
     digits = min(max(3, 2 + math.ceil(math.log10(abs(bound) / gap))), 15) if gap and bound else 3
     maximizes = problem.question.sign > 0
-    value = rounded(float(bound) + 0.0, up=not maximizes, digits=digits)
+    value = rounded(bound, up=not maximizes, digits=digits)
     return f"mean {problem.objective_text} is at {'least' if maximizes else 'most'} {value}"
+
+
+def _rank_phrase(problem: Problem) -> str:
+    """For a pick that is no rival's closest contest."""
+    tolerance = getattr(problem.question, "tolerance", 0)
+    among = f"{problem.objective_text} is among the {'highest' if problem.question.sign > 0 else 'lowest'}"
+    return f"{among} {getattr(problem.question, 'top', 1):,}" + (f", to within {tolerance:g}" if tolerance else "")
 
 
 def claim_phrase(reading: Reading, candidate: int) -> str:
@@ -78,6 +85,8 @@ def reason(reading: Reading, candidate: int, is_pick: bool) -> str:
             phrase, is_limit = threshold_phrase(reading.problem, past=True), False
         elif isinstance(question, Good) and not reading.findings.proven:
             phrase, is_limit = bound_phrase(reading) or "the most promising so far", False
+        elif (is_limit or not phrase) and reading.has_outscored:
+            phrase, is_limit = _rank_phrase(reading.problem), False
         if reading.problem.requirements and not is_limit:
             return f"within the limits, and {phrase}" if phrase else "within the limits"
         return phrase or "no other candidate competes for its place"

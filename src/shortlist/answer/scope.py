@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from shortlist.answer.phrases import counted, listed, rounded
 from shortlist.answer.reading import Reading
+from shortlist.phrases import counted, listed, rounded
 from shortlist.question.problem import Problem
 from shortlist.question.questions import Above, Good
 
@@ -76,7 +76,7 @@ def _beyond(reading: Reading) -> list[str]:
     elif doubtful:
         claim = f"{listed(doubtful)} cannot be proven within the limits"
     elif isinstance(question, Good) and question.tolerance is None:
-        value = rounded(found["bound"] + 0.0, up=question.sign < 0)
+        value = rounded(found["bound"], up=question.sign < 0)
         claim = f"the pick's mean {problem.objective_text} is at {'least' if question.sign > 0 else 'most'} {value}"
     elif found["tolerance"] is None:
         claim = "no useful tolerance can be proven"

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from shortlist.answer.phrases import counted, listed, percent, short
 from shortlist.answer.reading import Reading
 from shortlist.answer.reasons import bound_phrase, threshold_phrase
 from shortlist.engine import method
 from shortlist.engine.methods.above.state import controls_fdr
+from shortlist.phrases import counted, listed, percent, short
 from shortlist.question.questions import Above, Best, Good
 
 

@@ -2,11 +2,14 @@
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
+from shortlist import __version__
 from shortlist.cli.analyze import analyze
 from shortlist.cli.ask import ask
+from shortlist.cli.output import remark
 from shortlist.cli.replay import replay
 from shortlist.cli.report import report
 from shortlist.cli.run import run
@@ -14,13 +17,20 @@ from shortlist.cli.serve import serve
 from shortlist.cli.status import status
 from shortlist.cli.tell import tell
 from shortlist.errors import EvaluationError, ShortlistError
-from shortlist.views.terminal import plain
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"shortlist {__version__}")
+        raise typer.Exit
+
+
 @app.callback()
-def shortlist() -> None:
+def shortlist(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")] = False,
+) -> None:
     """Choose among noisy, costly candidates with few evaluations and a proven answer.
 
     Exit status: 0 for an answer, proven or not; 1 for a failed evaluator; 2 for bad input; 130 after Ctrl-C.
@@ -44,6 +54,5 @@ def main() -> None:
     try:
         app(prog_name="shortlist")
     except ShortlistError as error:
-        lines = (plain(line).plain for line in str(error).splitlines())
-        print("error:", "\n".join(lines), file=sys.stderr)
+        remark(*f"error: {error}".splitlines())
         sys.exit(1 if isinstance(error, EvaluationError) else 2)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from shortlist.cli.output import print_json, writable
-from shortlist.cli.study_options import Budget, Fresh, Name, Storage, Target, say
+from shortlist.cli.output import print_json, remark, say, writable
+from shortlist.cli.study_options import Budget, Fresh, Name, Storage, Target
 from shortlist.errors import Finished, InputError, Waiting
-from shortlist.views.terminal import plain
+from shortlist.phrases import counted
 
 if TYPE_CHECKING:
     from shortlist.study.study import Study
@@ -58,7 +58,7 @@ def ask(
     if fresh and (again or not home.file):
         raise InputError("--fresh starts a study from its study file, and does not go with --open.")
     if home.file and not again:
-        say(*home.file.notes)
+        remark(*home.file.notes)
         spec = home.file.spec
         if budget is None and spec.budget is not None:
             budget = checks.whole(spec.budget, "budget", at_least=0)
@@ -116,9 +116,8 @@ def _write(study: "Study", tickets: list["Ticket"], output: Path | None) -> str:
 
 
 def _report(count: int, worksheet: str | None, reason: str) -> None:
-    from shortlist.answer.phrases import counted
 
     if worksheet:
-        print(plain(f"Wrote {counted(count, 'ticket')} to {worksheet}. Fill it in for `shortlist tell`.").plain)
+        say(f"Wrote {counted(count, 'ticket')} to {worksheet}. Fill it in for `shortlist tell`.")
     if reason:
-        print(plain(reason).plain)
+        say(reason)

@@ -2,12 +2,14 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from shortlist.errors import InputError
+from shortlist.phrases import printable
 from shortlist.views.sheet import answer_columns
 from shortlist.views.terminal import print_view
 
@@ -61,6 +63,18 @@ def keep_input(source: Path, *outputs: Path | None) -> None:
     for output in outputs:
         if output and output.exists() and source.exists() and output.samefile(source):
             raise InputError(f"{output} is the file being read. Choose another name for the output.")
+
+
+def say(*lines: str) -> None:
+    """Part of a command's result."""
+    for line in lines:
+        print(printable(line))
+
+
+def remark(*lines: str) -> None:
+    """Beside the result, which may be JSON."""
+    for line in lines:
+        print(printable(line), file=sys.stderr, flush=True)
 
 
 def print_json(data: Any) -> None:

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.live import Live
 
-from shortlist.answer.phrases import counted, listed
-from shortlist.study.background import in_background
+from shortlist.cli.output import remark
+from shortlist.phrases import counted, listed, rounded
+from shortlist.study.running.background import in_background
 from shortlist.views.terminal import plain
 
 if TYPE_CHECKING:
-    from shortlist.study.runner import Runner
+    from shortlist.study.running.runner import Runner
 
 _TERMINAL_SECONDS = 0.25
 _LOG_SECONDS = 5.0
@@ -37,11 +38,10 @@ def progress(runner: "Runner") -> Iterator[None]:
             seconds = time.monotonic() - began
             # A failure of the store or the screen is the runner's to report.
             with suppress(Exception):
-                line = plain(_describe(runner, seconds))
                 if live:
-                    live.update(line, refresh=True)
+                    live.update(plain(_describe(runner, seconds)), refresh=True)
                 else:
-                    print(line.plain, file=sys.stderr, flush=True)
+                    remark(_describe(runner, seconds))
             usual = _TERMINAL_SECONDS if live else min(60, max(_LOG_SECONDS, seconds / 10))
             pause = max(usual, (time.thread_time() - before) / _SHARE_OF_TIME)
 
@@ -62,5 +62,5 @@ def _describe(runner: "Runner", seconds: float) -> str:
     if answer["picks"] and answer["question"]["kind"] in ("best", "good"):
         parts.append(f"best guess {listed(answer['picks'], most=3)}")
     if answer.get("bound") is not None:
-        parts.append(f"proven bound {answer['bound']:.3g}")
+        parts.append(f"proven bound {rounded(answer['bound'], up='minimize' in answer['question'])}")
     return ", ".join(parts)

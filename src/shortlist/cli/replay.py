@@ -32,8 +32,9 @@ def replay(
       shortlist replay rates.csv --maximize converted --trials 100
       shortlist replay votes.csv --maximize "somewhat_funny + funny" --good
     """
-    from shortlist.logs.replaying import Replay, simulation
-    from shortlist.planning.plans import Plan
+    from shortlist.simulation.plans import Plan
+    from shortlist.simulation.replay import Replay
+    from shortlist.simulation.setting import simulation
 
     file, question, options = request
     keep_input(file, output, report)

@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from shortlist.cli.output import keep_input, writable_report
+from shortlist.cli.output import keep_input, say, writable_report
 from shortlist.cli.study_options import Name, Storage, Target
-from shortlist.views.terminal import plain
 
 
 def report(
@@ -32,5 +31,5 @@ def report(
     with find_home(target, storage, name).open(read_only=True) as study:
         answer = study.answer()
     answer.report(output, study.name)
-    print(plain(answer.summary).plain)
-    print(plain(f"The report is in {output}.").plain)
+    say(answer.summary)
+    say(f"The report is in {output}.")

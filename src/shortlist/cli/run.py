@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from shortlist.cli.output import Json, Output, Report, show
-from shortlist.cli.study_options import Budget, Fresh, Name, Storage, say
-from shortlist.errors import InputError, StorageError
+from shortlist.cli.output import Json, Output, Report, remark, show
+from shortlist.cli.study_options import Budget, Fresh, Name, Storage
+from shortlist.errors import EvaluationError, InputError, StorageError
+from shortlist.phrases import counted
 
 if TYPE_CHECKING:
     from shortlist.study.study import Study
@@ -65,13 +66,13 @@ def run(
     where score.py prints a line such as {"correct": 1, "cost": 0.3}.
     """
     from shortlist.cli.progress import progress
-    from shortlist.study.runner import Runner
+    from shortlist.study.running.runner import Runner
     from shortlist.studyfile import StudyFile
-    from shortlist.studyfile.changes import evaluator_has_changed
+    from shortlist.studyfile.changes import check_evaluator, note_crash
     from shortlist.studyfile.stores import create_or_resume, home_of
 
     study_file = StudyFile(file)
-    say(*study_file.notes)
+    remark(*study_file.notes)
     spec = study_file.spec
     limit: Any = spec.budget if budget is None else budget
     if limit is None:
@@ -86,12 +87,13 @@ def run(
             runner = Runner(study, evaluate, limit, spec.workers if workers is None and not dask else workers, client)
             if home and not quiet:
                 _announce(study, home.storage)
-            if evaluator_has_changed(study_file, study) and not same_evaluator:
-                _question_edit(study)
+            remark(*check_evaluator(study_file, study, same_evaluator))
             with chdir(study_file.folder), nullcontext() if quiet else progress(runner):
                 runner.work()
         if isinstance(runner.error, StorageError):
             raise runner.error
+        if isinstance(runner.error, EvaluationError):
+            note_crash(study_file, study)
         answer = runner.answer()
     if runner.signal or not runner.error or answer.evaluations:
         show(answer, as_json, output, report, study.name or file.name)
@@ -101,22 +103,11 @@ def run(
         raise runner.error
 
 
-def _question_edit(study: "Study") -> None:
-    """Results of two evaluators must not make one proof. After a failure, though, an edit is most likely its cure."""
-    if not study.answer().to_dict(rows=0)["failed"]:
-        raise InputError(
-            "The evaluator has changed since the first results. If it measures differently now, use --fresh. "
-            "If it measures the same, resume with --same-evaluator."
-        )
-    say("The evaluator has changed since the first results. If it measures differently now, use --fresh.")
-
-
 def _announce(study: "Study", storage: str) -> None:
-    from shortlist.answer.phrases import counted
     from shortlist.storage import shown
 
     place = f"{study.name!r} in {shown(storage)}"
-    say(f"Resuming {place} after {counted(study.started, 'evaluation')}." if study.started else f"Starting {place}.")
+    remark(f"Resuming {place} after {counted(study.started, 'evaluation')}." if study.started else f"Starting {place}.")
 
 
 @contextmanager

@@ -1,11 +1,8 @@
 """The arguments that name a stored study."""
 
-import sys
 from typing import Annotated
 
 import typer
-
-from shortlist.views.terminal import plain
 
 Target = Annotated[
     str, typer.Argument(metavar="STUDY", help="A study file (.toml), or a store: a path or a PostgreSQL URL.")
@@ -20,8 +17,3 @@ Name = Annotated[
 ]
 Fresh = Annotated[bool, typer.Option("--fresh", help="Start the study again. The old one stays in the store.")]
 Budget = Annotated[int | None, typer.Option(metavar="N", help="The most evaluations in all, earlier ones included.")]
-
-
-def say(*notices: str) -> None:
-    for notice in notices:
-        print(plain(notice).plain, file=sys.stderr)

@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from shortlist.cli.output import Json, Output, Report, keep_input, show
-from shortlist.cli.study_options import Name, Storage, Target, say
+from shortlist.cli.output import Json, Output, Report, keep_input, remark, show
+from shortlist.cli.study_options import Name, Storage, Target
 from shortlist.errors import InputError
+from shortlist.phrases import counted
 
 
 def tell(
@@ -33,7 +34,6 @@ def tell(
       shortlist tell study.toml plate1.xlsx
       shortlist tell study.toml --ticket 7 --result '{"yield": 0.62}'
     """
-    from shortlist.answer.phrases import counted
     from shortlist.studyfile import is_study_file
     from shortlist.studyfile.stores import find_home
 
@@ -49,10 +49,10 @@ def tell(
             keep_input(worksheet, output)
             table = read_table(worksheet, sheet=sheet)
             receipt = tell_worksheet(study, table)
-            say(*table.notes)
+            remark(*table.notes)
             others = {"told before": receipt.repeated, "failed": receipt.failed, "blank and still open": receipt.blank}
             rest = "".join(f", {count:,} {what}" for what, count in others.items() if count)
-            say(f"Recorded {counted(receipt.told, 'new result')}{rest}.")
+            remark(f"Recorded {counted(receipt.told, 'new result')}{rest}.")
         elif ticket is not None and failed is not None:
             study.fail(ticket, failed)
         elif ticket is not None and result is not None:

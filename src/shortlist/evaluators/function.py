@@ -12,8 +12,8 @@ from types import ModuleType
 from typing import Any
 
 from shortlist.errors import EvaluationError, InputError, suggest
+from shortlist.study.running.workers.task import Evaluate, describe_error, is_async
 from shortlist.study.tickets import Ticket
-from shortlist.study.workers.task import Evaluate, describe_error, is_async
 
 _loading = threading.Lock()
 

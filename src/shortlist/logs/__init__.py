@@ -1,1 +1,1 @@
-"""Evaluations that already exist. `records` reads them, `analysis` tests them, and `replaying` replays them."""
+"""Evaluations that already exist. `records` reads them, and `analysis` tests them."""

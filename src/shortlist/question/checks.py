@@ -3,13 +3,16 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from numbers import Integral, Real
+from typing import Any
 
 from shortlist.errors import InputError, suggest
 
 # Squares and sums of such numbers still fit in a float.
 MAX_MAGNITUDE = 1e100
 MAX_NAME_LENGTH = 100_000
+MAX_BATCH = 1_000_000
 
 
 def number(value: object, what: str, at_least: float = -math.inf) -> float:
@@ -39,7 +42,7 @@ def names(values: object, what: str, most: int, kinds: tuple[type, ...] = (str,)
         raise InputError(f"{what}s must be a list of names, not {values!r}.")
     if isinstance(values, set | frozenset):
         values = sorted(values, key=str)  # The order of a set differs between processes.
-    listed = tuple(value for value, _ in zip(values, range(most + 1), strict=False))
+    listed = tuple(_plain(value) for value in islice(values, most + 1))
     if not listed:
         raise InputError(f"A study needs at least one {what}.")
     if len(listed) > most:
@@ -52,3 +55,8 @@ def names(values: object, what: str, most: int, kinds: tuple[type, ...] = (str,)
     if len(set(listed)) < len(listed):
         raise InputError(f"The {what} {Counter(listed).most_common(1)[0][0]!r} is listed more than once.")
     return listed
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's own kinds of text and number become Python's."""
+    return value.item() if type(value) is not str and getattr(value, "ndim", None) == 0 else value

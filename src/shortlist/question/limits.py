@@ -25,7 +25,7 @@ class Limit:
     @property
     def left(self) -> str:
         text = write_sum(self.weights)
-        return text if self.percentile is None else f"p{_exact(self.percentile)}({text})"
+        return text if self.percentile is None else f"p{exact(self.percentile)}({text})"
 
     def right(self, shift: float = 0.0) -> str:
         bound = float(f"{self.bound + shift:.12g}") if shift else self.bound
@@ -35,7 +35,7 @@ class Limit:
         return f"{self.left} {'<' if self.at_most else '>'}{'' if self.strict else '='} {self.right()}"
 
 
-def _exact(number: float) -> str:
+def exact(number: float) -> str:
     """The shortest text that reads back as this very number, since a stored study keeps its limits as text."""
     return repr(number).removesuffix(".0")
 
@@ -44,9 +44,9 @@ def write_sum(weights: Weights, constant: float = 0.0) -> str:
     parts = []
     for name, weight in weights:
         quoted = name if re.fullmatch(NAME, name) else f'"{name}"' if "`" in name else f"`{name}`"
-        parts.append((weight, quoted if abs(weight) == 1 else f"{_exact(abs(weight))}*{quoted}"))
+        parts.append((weight, quoted if abs(weight) == 1 else f"{exact(abs(weight))}*{quoted}"))
     if constant or not parts:
-        parts.append((constant, _exact(abs(constant))))
+        parts.append((constant, exact(abs(constant))))
     text = "".join(f" {'-' if weight < 0 else '+'} {part}" for weight, part in parts)
     return text[3:] if text[1] == "+" else f"-{text[3:]}"
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from shortlist.errors import InputError
 from shortlist.question import checks
-from shortlist.question.limits import Limit, read_limits, write_sum
+from shortlist.question.limits import Limit, exact, read_limits, write_sum
 
 MAX_PARTS = 256
 MAX_NESTING = 12
@@ -88,8 +88,8 @@ class Ball(Region):
         return self.radius - math.hypot(*(means[name] - value for name, value in self.center))
 
     def compared(self, sign: str) -> str:
-        center = ", ".join(f"{write_sum(((name, 1),))}={value:.15g}" for name, value in self.center)
-        return f"distance({center}) {sign} {self.radius:.15g}"
+        center = ", ".join(f"{write_sum(((name, 1),))}={exact(value)}" for name, value in self.center)
+        return f"distance({center}) {sign} {exact(self.radius)}"
 
     def __str__(self) -> str:
         return self.compared("<=")

@@ -9,6 +9,7 @@ from urllib.parse import quote, urlencode
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
+from shortlist.phrases import counted
 from shortlist.service.api import Search, Start
 from shortlist.service.reader import Drawing, Reader
 from shortlist.service.replies import refuse, status_and_cause
@@ -39,7 +40,7 @@ def _link(**query: Any) -> str:
 def _age(seconds: float) -> str:
     for unit, length in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
         if (count := int(seconds // length)) > 0:
-            return f"{count:,} {unit}{'s' * (count > 1)} ago"
+            return f"{counted(count, unit)} ago"
     return "just now"
 
 

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from shortlist.errors import InputError, suggest
+from shortlist.question.checks import MAX_BATCH
 from shortlist.question.problem import Problem
 from shortlist.question.results import ResultReader
-from shortlist.study.desk import MAX_BATCH, checked_key
-from shortlist.study.journal import Journal
-from shortlist.study.ledger import Row
+from shortlist.study.desk import checked_key
+from shortlist.study.journal.ledger import Row
+from shortlist.study.journal.memory import Journal
 from shortlist.study.tickets import CLOSED, NO_TICKET, OBSERVED, Event
 
 # These prove from the totals alone. The papers' methods rest on schedules of their own.

@@ -10,12 +10,11 @@ from shortlist.engine.method import DONE
 from shortlist.errors import CapReached, Disconnected, Finished, InputError, Waiting
 from shortlist.question import checks
 from shortlist.question.results import ResultReader, Values
-from shortlist.study.journal import Journal
-from shortlist.study.ledger import Ledger, Slot
+from shortlist.study.journal.ledger import Ledger, Slot
+from shortlist.study.journal.memory import Journal
 from shortlist.study.settings import checked_lease
 from shortlist.study.tickets import ASKED, LOST, RENEWED, TOLD, Event, Ticket
 
-MAX_BATCH = 1_000_000
 MAX_KEY_LENGTH = 500
 MAX_CAUSE_LENGTH = 10_000
 
@@ -58,8 +57,8 @@ class Desk:
         `math.inf` means none. A call that repeats a `key` gets the same tickets again.
         """
         count = checks.whole(count, "The number of tickets", at_least=0)
-        if count > MAX_BATCH:
-            raise InputError(f"A batch may have at most {MAX_BATCH:,} tickets, not {count:,}.")
+        if count > checks.MAX_BATCH:
+            raise InputError(f"A batch may have at most {checks.MAX_BATCH:,} tickets, not {count:,}.")
         budget = None if budget is None else checks.whole(budget, "budget", at_least=0)
         record = None if key is None else f"ask {checked_key(key)}"
         journal = self._journal

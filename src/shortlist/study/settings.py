@@ -9,7 +9,7 @@ from shortlist.question import checks
 from shortlist.question.metrics import Bounded
 from shortlist.question.problem import Problem
 from shortlist.study.failures import FailurePolicy, OnError
-from shortlist.study.ledger import Ledger
+from shortlist.study.journal.ledger import Ledger
 
 # A stored ticket can outlive the process that holds it, so it has a lease unless told otherwise.
 DEFAULT_LEASE = 3600.0

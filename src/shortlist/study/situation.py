@@ -3,7 +3,7 @@
 from typing import Any
 
 from shortlist.answer.circumstances import Circumstances
-from shortlist.study.journal import Journal
+from shortlist.study.journal.memory import Journal
 
 _OBSERVED = (
     "Each observed batch holds all the evaluations of its period, and none twice. "

@@ -14,11 +14,11 @@ from shortlist.question.problem import Problem
 from shortlist.question.questions import Question
 from shortlist.study.batches import add_batch, read_batch
 from shortlist.study.desk import Desk
-from shortlist.study.export import log_columns
 from shortlist.study.failures import FailurePolicy, OnError
-from shortlist.study.journal import Journal, item_order
-from shortlist.study.leases import Backlog, backlog
-from shortlist.study.runner import Runner
+from shortlist.study.journal.export import log_columns
+from shortlist.study.journal.memory import Journal, item_order
+from shortlist.study.running.leases import Backlog, backlog
+from shortlist.study.running.runner import Runner
 from shortlist.study.settings import DEFAULT_LEASE, Settings
 from shortlist.study.situation import circumstances
 from shortlist.study.tickets import Ticket
@@ -64,7 +64,7 @@ class Study(Desk):
             journal.ledger  # noqa: B018  # Folding it now refuses a method that does not fit.
             super().__init__(journal)
             return
-        from shortlist.study.stored import create_or_resume
+        from shortlist.study.journal.stored import create_or_resume
 
         settings = Settings(problem, lease=DEFAULT_LEASE).changed(**given)
         super().__init__(create_or_resume(storage, DEFAULT_NAME if name is None else name, problem, settings))
@@ -77,7 +77,7 @@ class Study(Desk):
 
         A study opened `read_only` follows the others' work, and never writes or keeps a writer waiting.
         """
-        from shortlist.study.stored import open_existing
+        from shortlist.study.journal.stored import open_existing
 
         study = cls.__new__(cls)
         Desk.__init__(study, open_existing(storage, name, read_only))
@@ -203,11 +203,11 @@ class Study(Desk):
         await asyncio.to_thread(self.configure, spend=spend, max_spend=max_spend)
         return await runner.run_async()
 
-    def first_seen(self, key: str, value: Any) -> Any:
-        """The plain data that was given for `key` when results began to come in, or `value` until then."""
+    def first_seen(self, key: str, value: Any, replace: bool = False) -> Any:
+        """The plain data that was given for `key` when results began, or `value` until then or with `replace`."""
         journal, key = self._journal, f"seen {key}"
         with journal.writing:
-            if journal.ledger.told and (seen := journal.recall(key)):
+            if journal.ledger.told and not replace and (seen := journal.recall(key)):
                 return json.loads(seen)
             journal.remember(key, json.dumps(value).encode())
             return value

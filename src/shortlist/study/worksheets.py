@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shortlist.answer.phrases import counted
 from shortlist.errors import InputError
-from shortlist.study.export import unused_name
+from shortlist.phrases import counted
+from shortlist.study.journal.export import unused_name
 from shortlist.study.study import Study
 from shortlist.study.tickets import Ticket
 from shortlist.tables import Table, tidy_label

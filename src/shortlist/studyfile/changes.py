@@ -3,13 +3,15 @@
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from shortlist.errors import InputError
 from shortlist.study.study import Study
-from shortlist.studyfile.reading import StudyFile
+from shortlist.studyfile.reading import EvaluatorSpec, StudyFile
 
 # A candidate may be a model of many gigabytes. With its size, this much tells two versions apart.
 _SAMPLE_BYTES = 2**20
+_CHANGED = "The evaluator has changed since the first results. If it measures differently now, use --fresh."
 
 
 def check_candidate_files(file: StudyFile, study: Study) -> None:
@@ -25,16 +27,32 @@ def check_candidate_files(file: StudyFile, study: Study) -> None:
         )
 
 
-def evaluator_has_changed(file: StudyFile, study: Study) -> bool:
-    """Covers its words, its program and its script. Other files named may be ones that it writes to."""
-    if (spec := file.spec.evaluator) is None:
-        return False
+def check_evaluator(file: StudyFile, study: Study, is_same: bool) -> list[str]:
+    """Results of two evaluators must not make one proof. Returns notices for the user."""
+    now = _evaluator(file)
+    before = study.first_seen("evaluator", now)
+    if before == now:
+        return []
+    has_crashed = before.pop("crashed", False)
+    if not (is_same or has_crashed):
+        raise InputError(f"{_CHANGED} If it measures the same, resume with --same-evaluator.")
+    study.first_seen("evaluator", now, replace=True)
+    return [] if is_same or before == now else [_CHANGED]
+
+
+def note_crash(file: StudyFile, study: Study) -> None:
+    """The next run may bring an edit that mends it."""
+    study.first_seen("evaluator", _evaluator(file) | {"crashed": True}, replace=True)
+
+
+def _evaluator(file: StudyFile) -> dict[str, Any]:
+    """Its words, its program and its script. Other files named may be ones that it writes to."""
+    spec = file.spec.evaluator or EvaluatorSpec()
     words = spec.command.split() if isinstance(spec.command, str) else spec.command
     words = words or (spec.function or "").rsplit(":", 1)
     leading = [word for word in words if not word.startswith("-")][:2]
     scripts = [word for word in leading if not Path(word).is_absolute()]
-    now = {"words": words, "files": _digests(file.folder, scripts)}
-    return study.first_seen("evaluator", now) != now
+    return {"words": words, "files": _digests(file.folder, scripts)}
 
 
 def _digests(folder: Path, names: Iterable[str]) -> dict[str, str]:

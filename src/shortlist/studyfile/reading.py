@@ -13,7 +13,7 @@ from shortlist.evaluators.command import DEFAULT_TIMEOUT
 from shortlist.question import checks
 from shortlist.question.problem import Problem
 from shortlist.question.spec import ProblemSpec, Spec, read_spec
-from shortlist.study.workers.task import Evaluate
+from shortlist.study.running.workers.task import Evaluate
 from shortlist.studyfile.names import NamesSpec
 
 MAX_BYTES = 16 * 2**20

@@ -2,14 +2,11 @@
 
 from markupsafe import Markup, escape
 
-from shortlist.views.terminal import plain
+from shortlist.phrases import printable
 
 
 def visible(value: object) -> object:
-    """Spells out control characters, which could reorder the text around them or spoil an SVG file."""
-    if not isinstance(value, str) or isinstance(value, Markup) or value.isprintable():
-        return value
-    return plain(value).plain.replace("\ufffe", r"\ufffe").replace("\uffff", r"\uffff")
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def tag(name: str, content: str = "", /, **attributes: object) -> Markup:

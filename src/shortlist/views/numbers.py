@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Any
+
+from shortlist.phrases import rounded
 
 Estimate = Mapping[str, Any]
 
@@ -16,17 +19,33 @@ def decimals(estimates: Sequence[Estimate]) -> int:
     return max(0, 1 - math.floor(math.log10(scale)))
 
 
+def _is_fixed(value: float, places: int) -> bool:
+    return abs(value) < 1e15 and places <= 12
+
+
 def number(value: float | None, places: int) -> str:
     if value is None:
         return "-"
-    return f"{value:z.{places}f}" if abs(value) < 1e15 and places <= 12 else f"{value:.3g}"
+    return f"{value:z.{places}f}" if _is_fixed(value, places) else f"{value:.3g}"
+
+
+def end(value: float, places: int, up: bool) -> str:
+    """A proven bound, rounded to the side that keeps it true."""
+    if not _is_fixed(value, places):
+        return rounded(value, up)
+    # Fifteen digits first, so that 0.3 with a float's rounding error on it stays 0.3.
+    return f"{Decimal(f'{value:.15g}').quantize(Decimal(10) ** -places, ROUND_CEILING if up else ROUND_FLOOR):zf}"
+
+
+def has_width(estimate: Estimate) -> bool:
+    """False where nothing is known, and where the mean is exact."""
+    return None not in (estimate["low"], estimate["high"]) and estimate["low"] != estimate["high"]
 
 
 def interval(estimate: Estimate, places: int) -> str:
-    """Empty where nothing is known, and where the mean is exact."""
-    if estimate["low"] is None or estimate["high"] is None or estimate["low"] == estimate["high"]:
+    if not has_width(estimate):
         return ""
-    return f"[{number(estimate['low'], places)}, {number(estimate['high'], places)}]"
+    return f"[{end(estimate['low'], places, up=False)}, {end(estimate['high'], places, up=True)}]"
 
 
 def columns(answer: Mapping[str, Any]) -> dict[str, list[Estimate]]:

@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,11 +10,11 @@ from typing import Any
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.text import Text
 
+from shortlist.phrases import printable
 from shortlist.views import numbers
 from shortlist.views.grid import Column, Grid
 
 _STYLES = {"picked": "bold green", "over_limit": "red", "near_limit": "yellow", "guess": "bold"}
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MEASURES_SHOWN = 4
 # A list too long to show whole is cut to this many rows, or to the picks and a few more.
 _FEW_ROWS = 12
@@ -26,7 +25,7 @@ _PIPE_WIDTH = 1000
 
 def plain(text: str, style: str = "") -> Text:
     """The user's text as text: never markup, and with no control character left for the terminal to obey."""
-    return Text(_UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text), style=style)
+    return Text(printable(text), style=style)
 
 
 def as_text(view: RenderableType, width: int | None = None) -> str:
@@ -162,7 +161,7 @@ def _measure(title: str, estimates: Sequence[numbers.Estimate], intervals: bool)
     for cell, estimate in zip(cells, estimates, strict=True):
         if intervals and (ends := numbers.interval(estimate, places)):
             cell.append(f" {ends}", "dim")
-    return Column(plain(title).plain, cells, least=max(12, *(cell.cell_len for cell in cells)))
+    return Column(printable(title), cells, least=max(12, *(cell.cell_len for cell in cells)))
 
 
 def _footnotes(reasons: Sequence[str]) -> tuple[dict[str, str], list[Text]]:

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from shortlist.phrases import counted, percent
 from shortlist.views import numbers
 from shortlist.views.plots.canvas import fitted
 from shortlist.views.scene import Row, Scene
@@ -33,7 +34,7 @@ def headline(scene: Scene) -> str:
         return "No results yet."
     if scene.seeks_hits:
         so_far = "" if answer["stopped"] in _ENDINGS else " so far"
-        hits = f"{len(picks):,} hit{'s' * (len(picks) > 1)}" if picks else "No hit"
+        hits = counted(len(picks), "hit") if picks else "No hit"
         return f"{hits}{so_far}: {_names(picks)}." if 0 < len(picks) <= _NAMES_IN_HEADLINE else f"{hits}{so_far}."
     if is_proven and picks and "simulation" in answer:
         return f"The simulation chooses {_names(picks)}."
@@ -63,8 +64,8 @@ def figures(scene: Scene) -> list[Figure]:
         whose = "first " * (len(answer["picks"]) > 1) + ("guess" if scene.standings[0] == "guess" else "pick")
         detail = f"true mean {span(estimate, places)}" if span(estimate, places) else "mean so far"
         if (bound := answer.get("bound")) is not None:
-            safe = (math.floor if scene.maximizes else math.ceil)(bound * 10**places) / 10**places
-            detail = f"proven at {'least' if scene.maximizes else 'most'} {numbers.number(safe, places)}"
+            safe = numbers.end(bound, places, up=not scene.maximizes)
+            detail = f"proven at {'least' if scene.maximizes else 'most'} {safe}"
         shown.append(
             Figure(
                 f"{fitted(answer['objective'], 240)} of the {whose}", numbers.number(estimate["mean"], places), detail
@@ -74,9 +75,9 @@ def figures(scene: Scene) -> list[Figure]:
     shown.append(Figure("Evaluations", f"{answer['evaluations']:,}", ", ".join(trouble) or "none failed"))
     unevaluated = f"{answer['unevaluated']:,} not evaluated" if answer["unevaluated"] else "all evaluated"
     shown.append(Figure("Candidates", f"{len(scene) + answer['unevaluated']:,}", unevaluated))
-    risk = f"{100 * (1 - answer['confidence']):.6g}%"
+    risk = percent(1 - answer["confidence"])
     promise = "false hits expected" if scene.question.get("control") == "fdr" else "risk of a false proof"
-    return [*shown, Figure("Confidence", f"{100 * answer['confidence']:.10g}%", f"at most {risk} {promise}")]
+    return [*shown, Figure("Confidence", percent(answer["confidence"]), f"at most {risk} {promise}")]
 
 
 def goal(asked: Row) -> str:
@@ -103,9 +104,9 @@ def question(scene: Scene) -> list[tuple[str, str]]:
 
 
 def span(estimate: Row, places: int) -> str:
-    if estimate["low"] is None or estimate["high"] is None:
+    if not numbers.has_width(estimate):
         return ""
-    return f"{numbers.number(estimate['low'], places)} to {numbers.number(estimate['high'], places)}"
+    return f"{numbers.end(estimate['low'], places, up=False)} to {numbers.end(estimate['high'], places, up=True)}"
 
 
 def strength(log_evidence: float) -> str:

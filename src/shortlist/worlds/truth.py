@@ -49,15 +49,19 @@ def true_slack(problem: Problem, world: World) -> np.ndarray:
     return slack
 
 
+def true_keeping(problem: Problem, slack: np.ndarray) -> np.ndarray:
+    """Whether each candidate keeps each limit. For a quantile, strictness is already in the score."""
+    strict = np.array([rule.limit.strict and rule.score.cut is None for rule in problem.requirements], bool)
+    return np.where(strict, slack > 0, slack >= 0)
+
+
 def false_claims(problem: Problem, world: World, findings: Findings) -> int:
     """The number of candidates whose proven verdict is false, plus 1 for a false bound."""
     question, rows = problem.question, findings.rows
     objective, slack = true_scores(problem.objective, world), true_slack(problem, world)
     fuzz = _ROUNDING * np.abs(objective).max()
     picked = rows["verdict"] == method.PICKED
-    # A mean exactly on a strict limit breaks it. For a quantile, strictness is already in the score.
-    strict = np.array([rule.limit.strict and rule.score.cut is None for rule in problem.requirements], bool)
-    keeps = np.where(strict, slack > 0, slack >= 0)
+    keeps = true_keeping(problem, slack)
     wrong = picked & ~keeps.all(axis=1)
     if isinstance(question, Above):
         wrong |= picked & (objective <= problem.to_score(question.threshold))

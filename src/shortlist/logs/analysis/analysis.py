@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,8 +10,8 @@ import numpy as np
 
 from shortlist.answer.answer import Answer
 from shortlist.answer.circumstances import Circumstances
-from shortlist.answer.phrases import counted
 from shortlist.answer.reading import Reading
+from shortlist.answer.source import Judged
 from shortlist.engine.method import Findings
 from shortlist.engine.methods.above.state import controls_fdr
 from shortlist.engine.tally import ABOVE, BELOW, Tally, layout
@@ -25,6 +25,7 @@ from shortlist.logs.records.cells import Cells, joined
 from shortlist.logs.records.layout import Layout
 from shortlist.logs.records.ranges import for_exclusive_outcomes, observed_metrics, promised_metrics
 from shortlist.logs.records.reading import Records, read_records
+from shortlist.phrases import counted
 from shortlist.question import checks
 from shortlist.question.problem import Problem
 from shortlist.question.questions import Above, Best, Question
@@ -80,7 +81,7 @@ def analyze(
         records.notes.append(
             "A metric with a sigma has no worst value, so a candidate with a loss is not judged on it."
         )
-    return Analysis(_Log(problem, tally, _findings(problem, tests, design)), single, design, records)
+    return Analysis(Judged(problem, tally, _findings(problem, tests, design), done=False), single, design, records)
 
 
 def _with_provable_control(question: Above, records: Records, may_share_and_peek: bool) -> Above:
@@ -128,20 +129,6 @@ def _findings(problem: Problem, tests: Sequence[Separate], design: Design) -> Fi
     return judge.best(question) if isinstance(question, Best) else judge.good(question)
 
 
-@dataclass
-class _Log:
-    """The `Source` of an analysis."""
-
-    problem: Problem
-    tally: Tally
-    found: Findings
-    history: list[tuple[int, float]] = field(default_factory=list)
-    done: bool = False
-
-    def findings(self) -> Findings:
-        return self.found
-
-
 @dataclass(frozen=True)
 class _LogReading(Reading):
     single: Betting
@@ -164,7 +151,7 @@ class _LogReading(Reading):
 class Analysis(Answer):
     """An answer from a log. `to_dict()` adds `analysis`, which says how the log was tested."""
 
-    def __init__(self, log: _Log, single: Betting, design: Design, records: Records) -> None:
+    def __init__(self, log: Judged, single: Betting, design: Design, records: Records) -> None:
         notes = [*records.notes, *scope_notes(log.problem, design)]
         super().__init__(
             log, Circumstances(stopped="end of log", notes=notes, left_out=design.tried - len(records.candidates))

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shortlist.answer.phrases import counted, short
 from shortlist.errors import InputError
 from shortlist.logs.records.reading import Records
 from shortlist.logs.records.sums import means, sizes
+from shortlist.phrases import counted, short
 from shortlist.question import checks
 
 MAX_GRID = 50_000_000

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from shortlist.answer.phrases import listed
 from shortlist.errors import InputError
 from shortlist.logs.records.layout import Layout, is_numeric, names_in, sigma_column
+from shortlist.phrases import listed
 from shortlist.question.limits import read_objective, write_sum
 from shortlist.question.metrics import Metric
 from shortlist.tables import Table

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from shortlist.answer.phrases import listed
 from shortlist.errors import InputError
 from shortlist.logs.records.reading import Records
+from shortlist.phrases import listed
 from shortlist.question.metrics import Bounded, Metric, SubGaussian, Unbounded
 from shortlist.question.problem import Problem
 from shortlist.question.questions import Above, Question

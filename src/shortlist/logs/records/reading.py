@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from shortlist.answer.phrases import counted, listed
 from shortlist.errors import InputError
 from shortlist.logs.records import kinds
 from shortlist.logs.records.layout import Layout, metric_names, open_table, sigma_column
 from shortlist.logs.records.sums import means, sizes, sums
+from shortlist.phrases import counted, listed
 from shortlist.question.checks import MAX_MAGNITUDE
 from shortlist.question.metrics import Bounded, Metric, SubGaussian
 from shortlist.question.questions import Question

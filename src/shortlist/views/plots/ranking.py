@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from shortlist.phrases import percent
 from shortlist.views import numbers, standings
 from shortlist.views.markup import tag
 from shortlist.views.plots.canvas import FAINT, LEFT, RIGHT, Canvas, text_width
@@ -42,7 +43,7 @@ def ranking(scene: Scene) -> Plot:
         canvas.text(x, 11, f"threshold {threshold:g}", anchor, font_weight=600)
         canvas.line(x, 15, x, 21, stroke_width=1.25)
     height = canvas.x_axis(scale, top + pitch * len(named), objective_title(scene))
-    caption = f"Means so far. The bars hold the true means, with {100 * scene.answer['confidence']:.10g}% confidence."
+    caption = f"Means so far. The bars hold the true means, with {percent(scene.answer['confidence'])} confidence."
     if threshold is not None and any(standing == "picked" and _spans(row, threshold) for standing, row in named):
         caption += " A hit's bar can cross the threshold, since the bars meet a stricter standard."
     if len(named) < len(scene):

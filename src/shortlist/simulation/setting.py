@@ -1,4 +1,4 @@
-"""`replay`: a table as the whole world, and a study simulated in it by the real engine."""
+"""A table as the whole world, with a question to put to the real engine in it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,9 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from shortlist.answer.answer import Answer
-from shortlist.answer.circumstances import Circumstances
-from shortlist.answer.phrases import counted
 from shortlist.engine.engine import Engine
 from shortlist.engine.world import World
 from shortlist.errors import InputError
@@ -16,7 +13,6 @@ from shortlist.logs.records.cells import Cells, joined
 from shortlist.logs.records.layout import Layout
 from shortlist.logs.records.ranges import for_exclusive_outcomes, observed_metrics
 from shortlist.logs.records.reading import Records, read_records
-from shortlist.logs.truth import Truth
 from shortlist.question import checks
 from shortlist.question.problem import Problem
 from shortlist.question.questions import Question
@@ -25,7 +21,6 @@ from shortlist.worlds.simulated import from_means, from_rows
 DEFAULT_BUDGET = 1_000_000
 # A budget that the user did not choose still lets each candidate have this many evaluations.
 _BUDGET_EACH = 20
-MAX_BATCH = 1_000_000
 MAX_VOTE_CELLS = 100_000_000
 
 
@@ -86,8 +81,8 @@ def simulation(
     **table_options: Any,
 ) -> Simulation:
     options = Layout.from_keywords(table_options)
-    if checks.whole(batch, "batch") > MAX_BATCH:
-        raise InputError(f"batch may be at most {MAX_BATCH:,}, not {batch:,}.")
+    if checks.whole(batch, "batch") > checks.MAX_BATCH:
+        raise InputError(f"batch may be at most {checks.MAX_BATCH:,}, not {batch:,}.")
     records, cells = joined(read_records(source, question, options), options.missing, scope)
     metrics = observed_metrics(records, question)
     items = records.items.names if records.items and cells and cells.is_grid else None
@@ -110,15 +105,6 @@ def simulation(
     )
 
 
-def replay(source: Any, question: Question, **options: Any) -> "Replay":
-    """Simulates one study in the world of a log, or of a table of counts, rates or means.
-
-    `source` is as for `analyze`, or guessed means such as `{"A": 0.5, "B": 0.4}`. The options are `confidence`,
-    `scope`, `method`, `budget`, `batch` and `seed`, and those of `analyze` that describe the table.
-    """
-    return Replay(simulation(source, question, **options))
-
-
 def _world(records: Records, cells: Cells | None) -> World:
     count = len(records.candidates)
     if cells:
@@ -138,45 +124,3 @@ def _world(records: Records, cells: Cells | None) -> World:
     votes = np.column_stack([votes, records.sizes - votes.sum(axis=1)]).astype(np.int64)
     owners, outcomes = np.divmod(np.repeat(np.arange(votes.size), votes.ravel()), votes.shape[1])
     return from_rows(owners, np.eye(votes.shape[1])[outcomes, :-1], count)
-
-
-class Replay(Answer):
-    """An answer from a simulation. `to_dict()` adds `simulation`, which says whether it is right in that world."""
-
-    def __init__(self, setting: Simulation, plan: dict[str, Any] | None = None) -> None:
-        self._plan = plan
-        problem = setting.problem
-        engine = setting.run(problem.seed, history=True)
-        truth, findings = Truth(problem, setting.world), engine.findings()
-        grade = truth.grade(findings)
-        self.right: bool = not grade.false_claims
-        self._simulation = {
-            "source": setting.source,
-            "kind": setting.kind,
-            "seed": problem.seed,
-            "budget": setting.budget,
-            "batch": setting.batch,
-            "right": self.right,
-            **grade._asdict(),
-        }
-        drawn = "redrawn from the rows" if setting.kind == "log" else f"drawn from the {setting.kind}"
-        notes = [
-            f"This is a simulation, with results {'taken from the cells' if setting.grid else drawn} in "
-            f"{setting.source}. It proves nothing beyond that world.",
-            truth.sentence(findings),
-            *setting.notes,
-        ]
-        if not engine.done:
-            notes.append(f"The simulation stopped at its budget of {counted(setting.budget, 'evaluation')}.")
-            notes += truth.stalemates(findings)
-        super().__init__(engine, Circumstances(notes=notes, left_out=setting.left_out))
-
-    def to_dict(self, rows: int | None = None) -> dict[str, Any]:
-        answer = super().to_dict(rows)
-        answer |= {"stopped": answer["stopped"] or "budget", "simulation": self._simulation}
-        return answer | {"plan": self._plan} if self._plan else answer
-
-    def __rich__(self) -> Any:
-        from shortlist.views.plan import under_answer
-
-        return under_answer(super().__rich__(), self._plan) if self._plan else super().__rich__()

@@ -16,7 +16,7 @@ from shortlist.study.tickets import Ticket
 Evaluate = Callable[[Ticket], Any]
 
 _CAUSE_CHARACTERS = 2_000
-_PACKAGE = str(Path(__file__).parents[2])
+_PACKAGE = str(Path(__file__).parents[3])
 _LIBRARIES = (_PACKAGE, os.path.dirname(os.__file__), "<")
 
 

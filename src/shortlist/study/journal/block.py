@@ -10,24 +10,24 @@ from typing import Any
 
 
 class _Watched:
-    """A method that tells its scope when the `with` statement lets go of it, whether or not it has run."""
+    """A method that tells its block when the `with` statement lets go of it, whether or not it has run."""
 
     def __init__(self, method: Callable[..., None]) -> None:
         self._method = method
 
-    def __get__(self, scope: Any, _: type) -> Callable[..., None]:
-        if scope is None:
+    def __get__(self, block: Any, _: type) -> Callable[..., None]:
+        if block is None:
             return self._method
-        bound = partial(self._method, scope)
-        scope.watch = weakref.ref(bound, lambda _: scope.is_open and scope.leave(scope, KeyboardInterrupt()))
+        bound = partial(self._method, block)
+        block.watch = weakref.ref(bound, lambda _: block.is_open and block.leave(block, KeyboardInterrupt()))
         return bound
 
 
-class Scope:
+class Block:
     """For one use. `enter` sets `is_open` as its last act, and `leave` clears it, with `watch`."""
 
     def __init__(
-        self, enter: Callable[["Scope"], None], leave: Callable[["Scope", BaseException | None], None]
+        self, enter: Callable[["Block"], None], leave: Callable[["Block", BaseException | None], None]
     ) -> None:
         self.enter, self.leave = enter, leave
         self.is_open = False

@@ -1,9 +1,16 @@
-"""Small pieces of English."""
+"""Small pieces of English, and users' text made safe to print."""
 
+import re
 from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 _LONGEST_NAME = 60
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Spells out control characters, which a terminal would obey, and which could reorder or spoil a page."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def counted(count: int, noun: str) -> str:
@@ -28,4 +35,4 @@ def percent(share: float) -> str:
 def rounded(value: float, up: bool, digits: int = 3) -> str:
     """A proven figure, rounded to the side that keeps it true."""
     context = Context(prec=digits, rounding=ROUND_CEILING if up else ROUND_FLOOR)
-    return f"{float(context.create_decimal(Decimal(repr(float(value))))):.15g}"
+    return f"{float(context.create_decimal(Decimal(repr(float(value))))):z.15g}"

@@ -2,32 +2,15 @@
 
 import json
 import zlib
-from dataclasses import dataclass, fields
+from dataclasses import fields
 
 import numpy as np
 
-from shortlist.engine.engine import Engine
 from shortlist.engine.method import CLAIMS, FINDING, VERDICTS, Findings
-from shortlist.engine.tally import Tally
-from shortlist.question.problem import Problem
-from shortlist.study.snapshot import code_digest
+from shortlist.study.journal.snapshot import code_digest
 
 # These columns are saved by name, since a later release may number them differently.
 _NAMED = {"verdict": VERDICTS, "claim": CLAIMS}
-
-
-@dataclass
-class Ended:
-    """An answer's source: the log's totals, with the verdicts on record."""
-
-    problem: Problem
-    history: list[tuple[int, float]]
-    tally: Tally
-    verdicts: Findings
-    done: bool = True
-
-    def findings(self) -> Findings:
-        return self.verdicts
 
 
 def write_ending(findings: Findings) -> bytes:
@@ -49,7 +32,3 @@ def read_ending(data: bytes) -> Findings | None:
     for column, values in columns.items():
         rows[column] = values
     return Findings(**record["findings"] | {"rows": rows})
-
-
-def ended(engine: Engine, findings: Findings) -> Ended:
-    return Ended(engine.problem, engine.history, engine.tally, findings)

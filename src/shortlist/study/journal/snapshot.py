@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from shortlist.engine.engine import Engine
-from shortlist.study.ledger import Ledger, Slot
+from shortlist.study.journal.ledger import Ledger, Slot
 from shortlist.study.tickets import Event
 
 _SCALARS = (int, float, str, type(None))
@@ -29,9 +29,9 @@ Arrays = dict[int, np.ndarray]
 @cache
 def code_digest() -> str:
     """Changes with any source that decides what the fold of a log is."""
-    here = Path(__file__).parent
-    sources = [path for part in ("engine", "question") for path in sorted((here.parent / part).rglob("*.py"))]
-    sources += [here / name for name in ("ledger.py", "snapshot.py", "tickets.py")]
+    package = Path(__file__).parents[2]
+    sources = [path for part in ("engine", "question") for path in sorted((package / part).rglob("*.py"))]
+    sources += [package / "study" / name for name in ("journal/ledger.py", "journal/snapshot.py", "tickets.py")]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 

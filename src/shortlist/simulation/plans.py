@@ -6,13 +6,13 @@ from typing import Any
 
 from shortlist.engine.engine import Engine
 from shortlist.errors import InputError
-from shortlist.logs.replaying import Simulation, simulation
-from shortlist.planning.floor import information_floor
-from shortlist.planning.looser import looser_questions
-from shortlist.planning.trials import cost, dearest, run_trials
 from shortlist.question import checks
 from shortlist.question.questions import Question
 from shortlist.question.spec import describe_question
+from shortlist.simulation.floor import information_floor
+from shortlist.simulation.looser import looser_questions
+from shortlist.simulation.setting import Simulation, simulation
+from shortlist.simulation.trials import cost, dearest, run_trials
 
 MAX_TRIALS = 100_000
 # A comparison that nobody asked for gets fewer trials, where all of them would take more evaluations than this.

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from operator import index
 
-from shortlist.answer.answer import Source
+from shortlist.answer.source import Judged, Source
 from shortlist.engine.method import Findings
 from shortlist.errors import InputError, ShortlistError, StorageError
 from shortlist.question.problem import Problem
@@ -17,12 +17,12 @@ from shortlist.question.spec import describe_question
 from shortlist.storage.address import Storage
 from shortlist.storage.database import Database
 from shortlist.storage.log import Head, Log, checked_name
-from shortlist.study import snapshot
-from shortlist.study.definition import check_same, read_definition, write_definition
-from shortlist.study.ending import ended, read_ending, write_ending
-from shortlist.study.journal import Journal, item_order
-from shortlist.study.ledger import Ledger
-from shortlist.study.scope import Scope
+from shortlist.study.journal import snapshot
+from shortlist.study.journal.block import Block
+from shortlist.study.journal.definition import check_same, read_definition, write_definition
+from shortlist.study.journal.ending import read_ending, write_ending
+from shortlist.study.journal.ledger import Ledger
+from shortlist.study.journal.memory import Journal, item_order
 from shortlist.study.settings import Settings
 from shortlist.study.tickets import KINDS, Event
 
@@ -94,12 +94,12 @@ class StoredJournal(Journal):
         return stored
 
     @property
-    def reading(self) -> Scope:
-        return Scope(partial(self._enter, False), self._leave)
+    def reading(self) -> Block:
+        return Block(partial(self._enter, False), self._leave)
 
     @property
-    def writing(self) -> Scope:
-        return Scope(partial(self._enter, True), self._leave)
+    def writing(self) -> Block:
+        return Block(partial(self._enter, True), self._leave)
 
     @cached_property
     def ledger(self) -> Ledger:
@@ -141,7 +141,7 @@ class StoredJournal(Journal):
 
     def evidence(self) -> Source:
         engine = self.ledger.engine.frozen()
-        return ended(engine, self._ending) if self._ending else engine
+        return Judged(self.problem, engine.tally, self._ending, True, engine.history) if self._ending else engine
 
     def version(self) -> int:
         with self._database.lock:
@@ -171,8 +171,8 @@ class StoredJournal(Journal):
                 self._closed = True
                 self._database.close()
 
-    def _enter(self, write: bool, scope: Scope) -> None:
-        """The outermost scope is the transaction."""
+    def _enter(self, write: bool, block: Block) -> None:
+        """The outermost block is the transaction."""
         if write and self._database.read_only:
             raise InputError(f"{self._place} was opened read-only.")
         with self._database.lock:
@@ -182,10 +182,10 @@ class StoredJournal(Journal):
                 except BaseException:
                     self._database.rollback()
                     raise
-            self._depth, scope.is_open = self._depth + 1, True
+            self._depth, block.is_open = self._depth + 1, True
             self._database.lock.acquire()
 
-    def _leave(self, scope: Scope, error: BaseException | None) -> None:
+    def _leave(self, block: Block, error: BaseException | None) -> None:
         """Saves what was accepted, even if a later call was refused. After an interruption it saves nothing."""
         try:
             if self._depth == 1:
@@ -195,7 +195,7 @@ class StoredJournal(Journal):
             self._database.rollback()
             raise
         finally:
-            self._depth, scope.is_open, scope.watch = self._depth - 1, False, None
+            self._depth, block.is_open, block.watch = self._depth - 1, False, None
             self._database.lock.release()
 
     def _check_open(self) -> None:

@@ -8,8 +8,8 @@ from contextlib import AbstractContextManager, suppress
 from typing import NamedTuple
 
 from shortlist.errors import ShortlistError
-from shortlist.study.background import in_background
-from shortlist.study.journal import Journal
+from shortlist.study.journal.memory import Journal
+from shortlist.study.running.background import in_background
 
 RUN_LEASE = 30.0
 _RENEWALS_PER_LEASE = 4

@@ -5,8 +5,8 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import Any
 
+from shortlist.study.running.workers.task import Evaluate, Failure
 from shortlist.study.tickets import Ticket
-from shortlist.study.workers.task import Evaluate, Failure
 
 
 class Workers(ABC):

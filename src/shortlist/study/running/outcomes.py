@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from shortlist.errors import EvaluationError, InputError, OutOfRange
 from shortlist.question.results import ResultReader
-from shortlist.study.export import unused_name
+from shortlist.study.journal.export import unused_name
+from shortlist.study.running.workers.task import Failure
 from shortlist.study.tickets import Ticket
-from shortlist.study.workers.task import Failure
 
 if TYPE_CHECKING:
     from shortlist.study.study import Study

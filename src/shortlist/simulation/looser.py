@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from shortlist.logs.replaying import Simulation
-from shortlist.planning.noise import noise
 from shortlist.question.questions import Above, Best, Question
 from shortlist.question.scores import Score
+from shortlist.simulation.setting import Simulation
+from shortlist.worlds.noise import noise
 
 _MARGINS_TRIED = 3
 

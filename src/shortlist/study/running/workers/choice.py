@@ -6,10 +6,10 @@ from typing import Any
 
 from shortlist.errors import InputError
 from shortlist.question import checks
-from shortlist.study.workers.base import Workers
-from shortlist.study.workers.local import Coroutines, ThisThread, Threads
-from shortlist.study.workers.pool import Pool
-from shortlist.study.workers.task import Evaluate, background_loop, is_async
+from shortlist.study.running.workers.base import Workers
+from shortlist.study.running.workers.local import Coroutines, ThisThread, Threads
+from shortlist.study.running.workers.pool import Pool
+from shortlist.study.running.workers.task import Evaluate, background_loop, is_async
 
 MAX_WORKERS = 10_000
 
@@ -36,7 +36,7 @@ def _on_executor(evaluate: Evaluate, count: int | None, executor: Any) -> Worker
         # The executor of `client.get_executor()` would run tasks again just as silently.
         client = getattr(executor, "_client", executor)
         if isinstance(client, distributed.Client):
-            from shortlist.study.workers.cluster import Cluster
+            from shortlist.study.running.workers.cluster import Cluster
 
             return Cluster(evaluate, count, client)
     if isinstance(executor, type) or not callable(getattr(executor, "submit", None)):

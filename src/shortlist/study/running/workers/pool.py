@@ -10,9 +10,9 @@ from functools import partial
 from typing import Any
 
 from shortlist.errors import InputError
+from shortlist.study.running.workers.base import Workers
+from shortlist.study.running.workers.task import Evaluate, attempt, attempt_elsewhere, describe_error
 from shortlist.study.tickets import Ticket
-from shortlist.study.workers.base import Workers
-from shortlist.study.workers.task import Evaluate, attempt, attempt_elsewhere, describe_error
 
 
 class Pool(Workers):

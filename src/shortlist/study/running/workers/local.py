@@ -9,9 +9,9 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Any
 
+from shortlist.study.running.workers.base import Workers
+from shortlist.study.running.workers.task import Evaluate, attempt, attempt_async
 from shortlist.study.tickets import Ticket
-from shortlist.study.workers.base import Workers
-from shortlist.study.workers.task import Evaluate, attempt, attempt_async
 
 _CLEAN_UP_SECONDS = 2
 

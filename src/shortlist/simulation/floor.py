@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from shortlist import theory
-from shortlist.answer.phrases import short
-from shortlist.logs.replaying import Simulation
-from shortlist.planning.noise import Noise, noise
+from shortlist.phrases import short
 from shortlist.question.problem import Problem
+from shortlist.simulation.setting import Simulation
 from shortlist.theory.families import Family
+from shortlist.worlds.noise import Noise, noise
 
 _CLAIMS_SHOWN = 5
 # Past this, solving the allocation takes longer than the trials.

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from shortlist.answer.circumstances import Circumstances
-from shortlist.answer.phrases import short
 from shortlist.answer.reading import Reading
 from shortlist.answer.reasons import claim_phrase
 from shortlist.engine.method import OUTSCORED_BY, OUTSCORES
-from shortlist.logs.replaying import Simulation
-from shortlist.logs.truth import Grade, Truth
+from shortlist.phrases import short
 from shortlist.question.questions import Above
+from shortlist.simulation.grading import Grade, Truth
+from shortlist.simulation.setting import Simulation
 from shortlist.worlds.trials import over_seeds
 
 # Each trial remembers this many of its dearest candidates.

@@ -13,10 +13,10 @@ from distributed import Client, Future, get_client
 from distributed.protocol.pickle import dumps
 
 from shortlist.errors import EvaluationError, InputError
+from shortlist.study.running.workers.base import Workers
+from shortlist.study.running.workers.pool import check_portable
+from shortlist.study.running.workers.task import Evaluate, Failure, attempt_elsewhere
 from shortlist.study.tickets import Ticket
-from shortlist.study.workers.base import Workers
-from shortlist.study.workers.pool import check_portable
-from shortlist.study.workers.task import Evaluate, Failure, attempt_elsewhere
 
 _RECOUNT_SECONDS = 1.0
 _PATIENCE_SECONDS = 5

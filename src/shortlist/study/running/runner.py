@@ -11,16 +11,16 @@ from queue import Empty
 from typing import TYPE_CHECKING
 
 from shortlist.answer.answer import Answer
-from shortlist.answer.phrases import counted
 from shortlist.errors import Finished, StorageError, Waiting
+from shortlist.phrases import counted
 from shortlist.question import checks
-from shortlist.study.leases import RUN_LEASE, Backlog, Heartbeat
-from shortlist.study.outcomes import Outcomes
+from shortlist.study.running.leases import RUN_LEASE, Backlog, Heartbeat
+from shortlist.study.running.outcomes import Outcomes
+from shortlist.study.running.signals import ending_signals
+from shortlist.study.running.workers.choice import choose_workers
+from shortlist.study.running.workers.task import Evaluate, Failure
 from shortlist.study.settings import DEFAULT_LEASE
-from shortlist.study.signals import ending_signals
 from shortlist.study.tickets import Ticket
-from shortlist.study.workers.choice import choose_workers
-from shortlist.study.workers.task import Evaluate, Failure
 
 if TYPE_CHECKING:
     from shortlist.study.study import Study

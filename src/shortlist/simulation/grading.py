@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shortlist.answer.phrases import counted, listed, short
 from shortlist.engine.method import PICKED, UNDECIDED, Findings
 from shortlist.engine.world import World
+from shortlist.phrases import counted, listed, short
 from shortlist.question.problem import Problem
 from shortlist.question.questions import Above
-from shortlist.worlds.truth import false_claims, true_scores, true_slack
+from shortlist.worlds.truth import false_claims, true_keeping, true_scores, true_slack
 
 
 class Grade(NamedTuple):
@@ -28,9 +28,7 @@ class Truth:
     def ranked(self) -> np.ndarray:
         """The candidates within the limits, best first."""
         order = np.argsort(-self.scores, kind="stable")
-        strict = np.array([rule.limit.strict and rule.score.cut is None for rule in self.problem.requirements], bool)
-        slack = self.slack[order]
-        return order[np.where(strict, slack > 0, slack >= 0).all(axis=1)]
+        return order[true_keeping(self.problem, self.slack[order]).all(axis=1)]
 
     def grade(self, findings: Findings) -> Grade:
         problem, wrong = self.problem, false_claims(self.problem, self.world, findings)

@@ -7,10 +7,10 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import Any
 
-from shortlist.answer.answer import Source
+from shortlist.answer.source import Source
 from shortlist.engine.chance import shuffled
 from shortlist.question.problem import Problem
-from shortlist.study.ledger import Ledger
+from shortlist.study.journal.ledger import Ledger
 from shortlist.study.settings import Settings
 from shortlist.study.tickets import ASKED, Event
 

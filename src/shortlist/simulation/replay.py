@@ -1,0 +1,61 @@
+"""`replay`: one study simulated in the world of a table, and graded against it."""
+
+from typing import Any
+
+from shortlist.answer.answer import Answer
+from shortlist.answer.circumstances import Circumstances
+from shortlist.phrases import counted
+from shortlist.question.questions import Question
+from shortlist.simulation.grading import Truth
+from shortlist.simulation.setting import Simulation, simulation
+
+
+def replay(source: Any, question: Question, **options: Any) -> "Replay":
+    """Simulates one study in the world of a log, or of a table of counts, rates or means.
+
+    `source` is as for `analyze`, or guessed means such as `{"A": 0.5, "B": 0.4}`. The options are `confidence`,
+    `scope`, `method`, `budget`, `batch` and `seed`, and those of `analyze` that describe the table.
+    """
+    return Replay(simulation(source, question, **options))
+
+
+class Replay(Answer):
+    """An answer from a simulation. `to_dict()` adds `simulation`, which says whether it is right in that world."""
+
+    def __init__(self, setting: Simulation, plan: dict[str, Any] | None = None) -> None:
+        self._plan = plan
+        problem = setting.problem
+        engine = setting.run(problem.seed, history=True)
+        truth, findings = Truth(problem, setting.world), engine.findings()
+        grade = truth.grade(findings)
+        self.right: bool = not grade.false_claims
+        self._simulation = {
+            "source": setting.source,
+            "kind": setting.kind,
+            "seed": problem.seed,
+            "budget": setting.budget,
+            "batch": setting.batch,
+            "right": self.right,
+            **grade._asdict(),
+        }
+        drawn = "redrawn from the rows" if setting.kind == "log" else f"drawn from the {setting.kind}"
+        notes = [
+            f"This is a simulation, with results {'taken from the cells' if setting.grid else drawn} in "
+            f"{setting.source}. It proves nothing beyond that world.",
+            truth.sentence(findings),
+            *setting.notes,
+        ]
+        if not engine.done:
+            notes.append(f"The simulation stopped at its budget of {counted(setting.budget, 'evaluation')}.")
+            notes += truth.stalemates(findings)
+        super().__init__(engine, Circumstances(notes=notes, left_out=setting.left_out))
+
+    def to_dict(self, rows: int | None = None) -> dict[str, Any]:
+        answer = super().to_dict(rows)
+        answer |= {"stopped": answer["stopped"] or "budget", "simulation": self._simulation}
+        return answer | {"plan": self._plan} if self._plan else answer
+
+    def __rich__(self) -> Any:
+        from shortlist.views.plan import under_answer
+
+        return under_answer(super().__rich__(), self._plan) if self._plan else super().__rich__()

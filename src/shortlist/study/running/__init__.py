@@ -1,0 +1,1 @@
+"""`Study.run`: the loop that keeps workers busy, with its leases and signals."""
