@@ -54,7 +54,7 @@ def test_names_come_from_lines_or_a_glob_beside_the_file(study_file, folder, mon
         ('candidates = ["a"]\nconfidence = 0,95', "line 2.*no comma"),
         ("candidates = [“a”]", "straight quotes"),
         ('candidates = "data\\prompts.txt"', "single quotes"),
-        ('candidates = "absent.txt"', "candidates: .*absent.txt cannot be read"),
+        ('candidates = "absent.txt"', "candidates: .*absent.txt does not exist"),
         ('candidates = "absent/*.txt"', "nothing in .* matches"),
         ('candidates = "n.csv"', "several columns"),
         ('candidates = { file = "n.csv", column = "nme" }', "Did you mean 'name'"),
@@ -84,6 +84,12 @@ def test_what_was_skipped_in_a_file_of_names_is_said(study_file, folder, cli, ve
     status, _, errors = cli(verb, "study.toml")
     assert status == 0
     assert "the text above it is skipped" in errors
+
+
+def test_the_first_name_of_a_bare_list_does_not_vanish_unseen(study_file, folder):
+    (folder / "names.csv").write_text("a\nb\nc\n")
+    (note,) = StudyFile(study_file(top='candidates = "names.csv"')).notes
+    assert "'a' is taken as the heading" in note
 
 
 def test_a_report_finds_a_study_in_another_store(study_file, folder, cli):

@@ -26,6 +26,7 @@ SAVED_AS = {
     "spaces": CLEAN.replace(",", " ,\u00a0"),
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n  \n,,\n"),
     "trailing empty columns": CLEAN.replace("\n", ",,\n"),
+    "empty columns to the edge of the sheet": CLEAN.replace("\n", "," * 16_381 + "\n"),
     "trailing separator on rows only": "name,item,score\n" + BODY.replace("\n", ",\n"),
     "leading empty column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
     "index column": ",name,item,score\n0,Café,007,0.5\n1,NA,008,1.25\n2,Café,009,-2\n",

@@ -59,6 +59,11 @@ def test_the_first_visible_sheet_with_a_table_is_read(read):
         read_table("log.xlsx", sheet="note")
 
 
+def test_a_sheet_is_found_in_any_letter_case(read):
+    read(saved(workbook(May=[["x"], [5]], June=[["x"], [6]])), "log.xlsx")
+    assert read_table("log.xlsx", sheet="june ").numbers("x").tolist() == [6]
+
+
 def test_a_workbook_past_the_limits_is_refused(read, monkeypatch):
     book = workbook(data=[["name", "x"], ["a", 1]])
     book["data"]["XFD9000"] = 1
@@ -133,6 +138,21 @@ def test_parquet_columns_of_every_kind(read):
         table.numbers("x", allow_empty=True)
 
 
+def test_damage_anywhere_in_a_parquet_file_prints_nothing(read, capfd):
+    whole, refusals = parquet({"name": ["a", "b"] * 20, "x": [0.5, 1.0] * 20}), 0
+    for place in range(len(whole)):
+        try:
+            read(whole[:place] + b"\0" + whole[place + 1 :], "log.parquet")
+        except InputError:
+            refusals += 1
+    assert refusals > 0
+    assert capfd.readouterr() == ("", "")
+
+
+def test_json_lines_joined_end_to_end(read):
+    assert read('\ufeff{"x": 1}\n\ufeff{"x": 2}\n', "log.jsonl").numbers("x").tolist() == [1, 2]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
@@ -145,6 +165,7 @@ def test_parquet_columns_of_every_kind(read):
         ("a.json", '{"a": 1}\n{"a": 2}', "line 2 is not valid JSON.*named .jsonl"),
         ("a.json", '{"a": 1}', "is not a list of objects"),
         ("a.json", b'["\xe9"]', "is not UTF-8"),
+        ("a.json", "[]".encode("utf-16"), "is not UTF-8.*Save it"),
         ("a.parquet", "name,score\na,1\n" * 5, "cannot be read as Parquet"),
         ("a.parquet", parquet({"a": []}), "has no rows"),
         ("a.xlsx", "name,score\n", "cannot be read as an xlsx workbook"),

@@ -78,6 +78,12 @@ def test_among_semicolons_a_point_may_mark_thousands(read):
         column(read, ["950", "1.234"], ";")
 
 
+def test_among_counts_a_mark_is_one_of_thousands_unless_both_readings_are_whole(read):
+    assert read("name;x\na;1.600\nb;12.000\nc;930\n").numbers("x", counts=True).tolist() == [1600, 12000, 930]
+    with pytest.raises(InputError, match="'5,000' is ambiguous"):
+        read("name;x\na;5,000\nb;12,000\n").numbers("x", counts=True)
+
+
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=20))
 def test_floats_are_read_exactly_with_either_mark(values):
     written = pl.Series(map(repr, [0.5, *values]))

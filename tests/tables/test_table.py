@@ -51,13 +51,6 @@ def test_no_rows_give_empty_columns(read):
     assert (table.labels("name").names, table.numbers("score").tolist(), table.records()) == ([], [], [])
 
 
-@pytest.mark.parametrize("other", ["Dl", "dl.", "ｄｌ"])
-def test_names_that_look_alike_stay_apart_with_a_note(read, other):
-    table = read(f"gene\ndl\n{other}\n")
-    assert table.labels("gene").names == ["dl", other]
-    assert table.notes == [f"log.csv, column 'gene': 'dl' and '{other}' look alike, and count as different names."]
-
-
 def test_a_name_from_elsewhere_can_be_matched(read):
     name = " Cafe\u0301\u00a0"
     assert read(f"name\n{name}\n").labels("name").names == [tidy_label(name)] == ["Café"]

@@ -1,7 +1,6 @@
 """Tickets as a table to fill in, and the filled table back into the study: all of its rows, or none."""
 
 import math
-import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ from shortlist.phrases import counted
 from shortlist.study.journal.export import unused_name
 from shortlist.study.study import Study
 from shortlist.study.tickets import Ticket
-from shortlist.tables import Table, tidy_label
+from shortlist.tables import BadCell, Table, folded
 
 _FAULTS_SHOWN = 20
 _NOT_FAILED = {"", "no", "n", "false", "0", "-"}
@@ -51,7 +50,7 @@ def tell_worksheet(study: Study, table: Table) -> Receipt:
 
 def _words(name: str) -> list[str]:
     """A name, less what typing and spreadsheets do to it. The ticket's number is what identifies a row."""
-    return unicodedata.normalize("NFKC", tidy_label(name)).casefold().lstrip("'").split()
+    return folded(name).lstrip("'").split()
 
 
 class _Sheet:
@@ -134,8 +133,8 @@ class _Sheet:
             try:
                 numbers[keep] = table.where(keep).numbers(column, allow_empty=True)
                 break
-            except InputError as error:
-                row = next(row for row in range(len(table)) if str(error).startswith(f"{table.place(row)}, column"))
+            except BadCell as error:
+                row = int(np.flatnonzero(keep)[error.row])
                 self._faults.setdefault(row, str(error))
                 keep[row] = False
                 if np.count_nonzero(~keep) > _FAULTS_SHOWN:

@@ -1,11 +1,11 @@
 """Candidates or items that a study file takes from another file, or from the names of files."""
 
 import glob
-import itertools
+from itertools import islice
 from pathlib import Path
 
 from shortlist.errors import InputError
-from shortlist.question.problem import MAX_ITEMS
+from shortlist.files import reading
 from shortlist.question.spec import Spec
 
 
@@ -15,45 +15,47 @@ class NamesSpec(Spec):
     sheet: str | None = None
     glob: str | None = None
 
-    def read(self, folder: Path) -> tuple[list[str], list[str]]:
+    def read(self, folder: Path, most: int) -> tuple[list[str], list[str]]:
         """The names, and notes on what was skipped or looks odd in their file."""
         if self.glob is not None and self.model_fields_set == {"glob"}:
-            return _matches(self.glob, folder), []
+            return _matches(self.glob, folder, most), []
         if self.file is None or self.glob is not None:
             raise InputError("give a list, or a file (with its column, for a table), or a glob.")
         path = folder / self.file
         if self.column is None and path.suffix.lower() in ("", ".txt"):
-            return _lines(path), []
-        return _column(path, self.column, self.sheet)
+            return self._lines(path, most), []
+        return self._column(path, most)
+
+    def _lines(self, path: Path, most: int) -> list[str]:
+        from shortlist.tables import limits, tidy_label
+        from shortlist.tables.text import count_lines, text_lines
+
+        with reading(path):
+            limits.check_bytes(str(path), path.stat().st_size, limits.FILE_BYTES)
+            limits.check_count(path, count_lines(path), most, "lines")
+            return list(islice(filter(None, map(tidy_label, text_lines(path))), most + 1))
+
+    def _column(self, path: Path, most: int) -> tuple[list[str], list[str]]:
+        from shortlist.tables import limits, read_table, settle_lookalikes
+
+        table = read_table(path, sheet=self.sheet)
+        limits.check_count(path, len(table), most, "rows")
+        if self.column is None and len(table.columns) > 1:
+            raise InputError(f"{path} has several columns. Name one of {table.columns!r:.200} as the column.")
+        column = self.column or table.columns[0]
+        names, codes = settle_lookalikes(table, column, table.labels(column), "keep")
+        if len(names) < len(codes):
+            row = next(row for row, code in enumerate(codes) if code != row)
+            raise InputError(f"{table.place(row)}: {names[codes[row]]!r:.80} is listed more than once.")
+        # A bare list saved from a spreadsheet has no heading, and its first name must not vanish unseen.
+        if self.column is None:
+            table.notes.append(f"{path}: {column!r:.80} is taken as the heading, and not as a name.")
+        return names, table.notes
 
 
-def _matches(pattern: str, folder: Path) -> list[str]:
+def _matches(pattern: str, folder: Path, most: int) -> list[str]:
     """Sorted, and with forward slashes, so that every machine sees the same study."""
-    found = list(itertools.islice(glob.iglob(pattern, root_dir=folder, recursive=True), MAX_ITEMS + 1))
+    found = list(islice(glob.iglob(pattern, root_dir=folder, recursive=True), most + 1))
     if not found:
         raise InputError(f"nothing in {folder} matches {pattern!r}.")
     return sorted({Path(name).as_posix() for name in found})
-
-
-def _lines(path: Path) -> list[str]:
-    from shortlist.tables import tidy_label
-    from shortlist.tables.text import text_blocks
-
-    try:
-        lines = (tidy_label(line) for block in text_blocks(path) for line in block.split("\n"))
-        return list(itertools.islice(filter(None, lines), MAX_ITEMS + 1))
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-
-
-def _column(path: Path, column: str | None, sheet: str | None) -> tuple[list[str], list[str]]:
-    from shortlist.tables import read_table
-
-    table = read_table(path, sheet=sheet)
-    if column is None and len(table.columns) > 1:
-        raise InputError(f"{path} has several columns. Name one of {table.columns!r:.200} as the column.")
-    names, codes = table.labels(column or table.columns[0])
-    if len(names) < len(codes):
-        row = next(row for row, code in enumerate(codes) if code != row)
-        raise InputError(f"{table.place(row)}: {names[codes[row]]!r:.80} is listed more than once.")
-    return names, table.notes

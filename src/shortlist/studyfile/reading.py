@@ -1,24 +1,24 @@
 """Reads and checks a study file. Its paths are relative to its own folder."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import tomli
+
 from shortlist.errors import InputError
 from shortlist.evaluators import Command, load_function
 from shortlist.evaluators.command import DEFAULT_TIMEOUT
+from shortlist.files import open_text, reading
 from shortlist.question import checks
-from shortlist.question.problem import Problem
+from shortlist.question.problem import MAX_CANDIDATES, MAX_ITEMS, Problem
 from shortlist.question.spec import ProblemSpec, Spec, read_spec
 from shortlist.study.running.workers.task import Evaluate
 from shortlist.studyfile.names import NamesSpec
 
 MAX_BYTES = 16 * 2**20
-# The parser's time grows with the square of a key's depth.
-_DEEP_KEY = re.compile(r"""^[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){100}""", re.MULTILINE)
 
 
 class EvaluatorSpec(Spec):
@@ -49,13 +49,13 @@ class StudyFile:
         _check_placement(data, path)
         self.candidates_are_files = False
         self.notes: list[str] = []
-        for key in ("candidates", "items"):
+        for key, most in (("candidates", MAX_CANDIDATES), ("items", MAX_ITEMS)):
             if isinstance(source := data.get(key), str):
                 source = {"glob" if re.search(r"[*?]", source) else "file": source}
             if isinstance(source, dict):
                 names = read_spec(NamesSpec, source, f"{path}, {key}")
                 with _naming(f"{path}, {key}"):
-                    data[key], notes = names.read(path.parent)
+                    data[key], notes = names.read(path.parent, most)
                 self.notes += notes
                 self.candidates_are_files |= key == "candidates" and names.glob is not None
         self.spec = read_spec(StudyFileSpec, data, str(path))
@@ -93,25 +93,18 @@ def _naming(place: object) -> Iterator[None]:
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it with the encoding UTF-8.") from None
-    if len(text) > MAX_BYTES:
-        raise InputError(f"{path} is past the limit of {MAX_BYTES >> 20} MiB. Put long lists in files of their own.")
-    if not text.strip():
-        raise InputError(f"{path} is empty.")
-    try:
-        if _DEEP_KEY.search(text):
-            raise RecursionError
-        return tomllib.loads(text)
-    except RecursionError:
-        raise InputError(f"{path} is nested past the limit of 100 levels.") from None
-    except ValueError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.{_syntax_hint(text, str(error))}") from None
+    with reading(path), open_text(path) as file:
+        text = file.read(MAX_BYTES + 1)
+        if len(text) > MAX_BYTES:
+            raise InputError(
+                f"{path} is past the limit of {MAX_BYTES >> 20} MiB. Put long lists in files of their own."
+            )
+        if not text.strip():
+            raise InputError(f"{path} is empty.")
+        try:
+            return tomli.loads(text)
+        except ValueError as error:
+            raise InputError(f"{path} is not valid TOML: {error}.{_syntax_hint(text, str(error))}") from None
 
 
 def _syntax_hint(text: str, message: str) -> str:

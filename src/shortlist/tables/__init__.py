@@ -22,8 +22,9 @@ Labels lose the spaces around them and have their accents composed. Pass a name 
 `tidy_label` before comparing it with one. Every refusal is an `InputError` with the cause and the place.
 """
 
+from shortlist.tables.lookalikes import settle_lookalikes
 from shortlist.tables.reading import read_table
-from shortlist.tables.table import Labels, Table, tidy_label
+from shortlist.tables.table import BadCell, Labels, Table, folded, tidy_label
 from shortlist.tables.writing import write_table
 
-__all__ = ["Labels", "Table", "read_table", "tidy_label", "write_table"]
+__all__ = ["BadCell", "Labels", "Table", "folded", "read_table", "settle_lookalikes", "tidy_label", "write_table"]

@@ -1,6 +1,7 @@
-"""Gather the blocks of a file into columns that take little memory."""
+"""Makes columns of cells, from the blocks of a file or from typed data."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -31,7 +32,7 @@ class Columns:
                 self._types[column.name] = _compact_type(column)
             limits.check_shape(self._source, self._rows, len(self._types))
             # Adding "" copies the cells, which would otherwise keep the text of the whole block alive.
-            compact.append(blank_as_null(column + "").cast(self._types[column.name]))
+            compact.append(_blank_as_null(column + "").cast(self._types[column.name]))
         self._positions.append(positions.to_numpy())
         self._blocks.append(pl.DataFrame(compact))
 
@@ -41,7 +42,32 @@ class Columns:
         return pl.concat(self._blocks, how="diagonal", rechunk=False), np.concatenate(self._positions)
 
 
-def blank_as_null(text: pl.Series) -> pl.Series:
+def as_series(values: Sequence[Any] | np.ndarray) -> pl.Series:
+    """Numbers, booleans or text, from Python's values."""
+    if isinstance(values, np.ndarray) and values.dtype != object:
+        series = pl.Series(values)
+    else:
+        series = pl.Series(list(map(plain_value, values)), strict=False)
+    if series.dtype.is_float():
+        return series.fill_nan(None)
+    return series if series.dtype.is_integer() or series.dtype == pl.Boolean else series.cast(pl.String)
+
+
+def plain_value(value: Any) -> Any:
+    """Python's own type for a NumPy number, and None for NaN and pandas' NA, which are not equal to themselves."""
+    plain = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+    return plain if (plain == plain) is True else None
+
+
+def as_cells(column: pl.Series) -> pl.Series:
+    """Numbers and booleans as they are, and all else as text."""
+    if column.dtype == pl.Float32:
+        # Widening alone would turn 0.1 into 0.10000000149, which is outside a range that ends at 0.1.
+        return column.cast(pl.String).cast(pl.Float64)
+    return column if column.dtype.is_numeric() or column.dtype == pl.Boolean else _blank_as_null(column.cast(pl.String))
+
+
+def _blank_as_null(text: pl.Series) -> pl.Series:
     blank = text.str.strip_chars_start(SPACES) == ""
     return text.set(blank, None) if blank.any() else text
 

@@ -17,7 +17,7 @@ from shortlist.tables import limits
 from shortlist.tables.grid import JOINT, SAMPLE_ROWS, grid_block, joined_block, table_from_grid
 from shortlist.tables.guard import unguard
 from shortlist.tables.table import Table
-from shortlist.tables.text import text_blocks
+from shortlist.tables.text import count_lines, text_blocks
 
 
 def read_delimited(path: Path) -> Table:
@@ -28,6 +28,7 @@ def read_delimited(path: Path) -> Table:
         separator, first = declared[1], first[declared.end() - 1 :]
     else:
         separator = _find_separator(first, "\t" if path.suffix.lower() == ".tsv" else ",")
+    count_lines(path, separator)
     grid = _split(path, chain([first], blocks), separator)
     table = table_from_grid(str(path), "line", grid, ragged_is_wrong=True)
     return replace(table, _semicolons=separator == ";")
@@ -69,13 +70,15 @@ def _split_quoted(
     """Split a block, and later ones while a quoted cell runs on. Returns the number of the next line."""
     rows: list[tuple[int, str]] = []
     line = first_line
-    overran = False
+    overrun = 0
 
     def lines() -> Iterator[str]:
-        nonlocal overran
+        nonlocal overrun
         yield from io.StringIO(block)
         while line < first_line + reader.line_num and (more := next(later_blocks, None)):
-            overran = True
+            if overrun > limits.LINE_CHARACTERS:
+                raise csv.Error(f"the row is past the limit of {limits.LINE_CHARACTERS:,} characters")
+            overrun += len(more)
             yield from io.StringIO(more)
 
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
@@ -83,9 +86,9 @@ def _split_quoted(
         for cells in reader:
             rows.append((line, JOINT.join(cells)))
             line = first_line + reader.line_num
-            if overran:
+            if overrun:
                 yield _unguarded(joined_block(rows))
-                rows, overran = [], False
+                rows, overrun = [], 0
     except csv.Error as error:
         raise InputError(
             f"{path}, line {line}: a cell opens with a quote that does not close at its end ({error}). "

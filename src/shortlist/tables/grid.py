@@ -16,6 +16,7 @@ from shortlist.tables.totals import without_totals
 SAMPLE_ROWS = 200
 # No cell holds NUL, and Polars takes a string for each row far faster than a list.
 JOINT = "\0"
+_BLOCK_CELLS = 2_000_000
 _NUMBER = re.compile(r"[-+]?[0-9.,]*[0-9]%?")
 _CELLS = pl.col("cells")
 
@@ -31,7 +32,9 @@ def joined_block(rows: list[tuple[int, str]]) -> pl.DataFrame:
     return grid_block(pl.Series([position for position, _ in rows]), joined.str.split(JOINT))
 
 
-def table_from_grid(source: str, unit: str, blocks: Iterator[pl.DataFrame], ragged_is_wrong: bool) -> Table:
+def table_from_grid(
+    source: str, unit: str, blocks: Iterator[pl.DataFrame], ragged_is_wrong: bool, expected_rows: int = 0
+) -> Table:
     """`unit` is what the user calls a position: a line or a row."""
 
     def describe(position: int) -> str:
@@ -54,8 +57,12 @@ def table_from_grid(source: str, unit: str, blocks: Iterator[pl.DataFrame], ragg
                 f"{describe(position)} has {len(found)} cell{'s' * (len(found) != 1)}, but the header on "
                 f"{unit} {header_position} has {len(header)}. The {unit} starts with {excerpt(found[0])}."
             )
-        spread = _spread(block, header)
-        columns.add(spread["position"], spread.drop("position"))
+        width = _width(block, named_width)
+        limits.check_shape(source, max(block.height, expected_rows), width)
+        # One long row among many short ones would otherwise make a vast block of empty cells.
+        for rows in block.iter_slices(_BLOCK_CELLS // width):
+            spread = _spread(rows, header, width)
+            columns.add(spread["position"], spread.drop("position"))
     cells, positions = columns.finish()
 
     used = [
@@ -69,9 +76,16 @@ def table_from_grid(source: str, unit: str, blocks: Iterator[pl.DataFrame], ragg
 
 
 def _filled_rows(source: str, block: pl.DataFrame) -> pl.DataFrame:
-    limits.check_shape(source, 0, block.select(_CELLS.list.len().max()).item() or 0)
     stripped = block.with_columns(_CELLS.list.eval(pl.element().str.strip_chars(SPACES)))
+    limits.check_shape(source, 0, _width(stripped, limits.COLUMNS))
     return stripped.filter(_CELLS.list.eval(pl.element() != "").list.any())
+
+
+def _width(block: pl.DataFrame, least: int) -> int:
+    """How far the filled cells reach, if past `least`. A spreadsheet may save thousands of empty ones after them."""
+    longer = block.filter(_CELLS.list.len() > least)
+    reach = _CELLS.list.eval((pl.element() != "").arg_true()).list.last().max() + 1
+    return max(least, longer.select(reach).item() or 0) if longer.height else least
 
 
 def _reach(cells: list[str]) -> int:
@@ -115,9 +129,8 @@ def _first_ragged(block: pl.DataFrame, least: int, most: int) -> tuple[int, list
     return ragged.row(0) if ragged.height else None
 
 
-def _spread(block: pl.DataFrame, header: list[str]) -> pl.DataFrame:
+def _spread(block: pl.DataFrame, header: list[str], width: int) -> pl.DataFrame:
     """A column for each cell, named by its index. Files joined end to end repeat their header: that goes."""
-    width = max(len(header), block.select(_CELLS.list.len().max()).item() or 0)
     spread = block.select(
         "position", *(_CELLS.list.get(index, null_on_oob=True).alias(str(index)) for index in range(width))
     )

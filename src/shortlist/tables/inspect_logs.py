@@ -1,26 +1,17 @@
 """The logs that Inspect writes: .eval archives and .json documents, alone or in a folder."""
 
+import codecs
 import json
 import math
-import sys
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from shortlist.errors import InputError
-from shortlist.tables import limits
-from shortlist.tables.objects import cell_text, parse_json, read_document
+from shortlist.tables import archives
+from shortlist.tables.objects import cell_text, parse_document, read_document
 from shortlist.tables.results import Result, distinct_names, expecting, one_line, results_table
 from shortlist.tables.table import Table
-
-# Inspect compresses its archives with Zstandard.
-if sys.version_info >= (3, 14):
-    import zipfile
-
-    from compression.zstd import ZstdError
-else:
-    from backports.zstd import ZstdError, zipfile
 
 # Correct, incorrect, partly correct and no answer, as Inspect's own metrics count them.
 _GRADES = {"C": 1, "I": 0, "P": 0.5, "N": 0}
@@ -63,7 +54,7 @@ def read_inspect_folder(folder: Path) -> Table:
 def read_archive(path: Path) -> dict[str, Any]:
     """An .eval archive, as the document that a .json log would hold."""
     try:
-        with zipfile.ZipFile(path) as archive, expecting("Inspect log", path):
+        with archives.zipfile.ZipFile(path) as archive, expecting("Inspect log", path):
             names = dict.fromkeys(archive.namelist())
             # A run that was killed has only its journal.
             header = "header.json" if "header.json" in names else "_journal/start.json"
@@ -72,15 +63,13 @@ def read_archive(path: Path) -> dict[str, Any]:
             ]
             if header not in names:
                 raise KeyError("header.json")
-            size = sum(archive.getinfo(name).file_size for name in [header, *summaries])
-            limits.check_bytes(f"Unpacked, {path}", size, limits.DOCUMENT_BYTES)
+            archives.check_size(archive, [header, *summaries], path)
 
             def part(name: str) -> Any:
-                with archive.open(name) as file:
-                    return parse_json(file.read(archive.getinfo(name).file_size), f"{path}, {name}")
+                return parse_document(codecs.iterdecode(archives.unpacked(archive, name), "utf-8"), f"{path}, {name}")
 
             return part(header) | {"samples": [sample for name in summaries for sample in part(name)]}
-    except (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, RuntimeError) as error:
+    except archives.DAMAGE as error:
         raise InputError(f"{path} cannot be read as an Inspect log: {error}.") from None
 
 

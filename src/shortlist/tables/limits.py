@@ -7,12 +7,14 @@ MIB = 2**20
 FILE_BYTES = 4096 * MIB
 # A JSON document, or a part of a zip archive, is held in memory whole.
 DOCUMENT_BYTES = 512 * MIB
+DOCUMENT_VALUES = 50_000_000
 ROWS = 50_000_000
 COLUMNS = 2_000
 CELLS = 250_000_000
 # Also the limit on a cell, which is never longer than its line.
 LINE_CHARACTERS = 4_000_000
 SHEET_ROWS = 1_048_576
+SHEET_COLUMNS = 16_384
 SHEET_CELL_CHARACTERS = 32_767
 
 
@@ -21,11 +23,12 @@ def check_bytes(what: str, size: int, limit: int) -> None:
         raise InputError(f"{what} takes {size / MIB:,.0f} MiB, and the limit is {limit / MIB:,.0f} MiB.")
 
 
-def check_shape(source: str, rows: int, columns: int) -> None:
-    for count, limit, unit in (
-        (rows, ROWS, "rows"),
-        (columns, COLUMNS, "columns"),
-        (rows * columns, CELLS, "cells"),
-    ):
-        if count > limit:
-            raise InputError(f"{source} has more than {limit:,} {unit}, which is the limit.")
+def check_count(source: object, count: int, limit: int, unit: str) -> None:
+    if count > limit:
+        raise InputError(f"{source} has more than {limit:,} {unit}, which is the limit.")
+
+
+def check_shape(source: object, rows: int, columns: int) -> None:
+    check_count(source, rows, ROWS, "rows")
+    check_count(source, columns, COLUMNS, "columns")
+    check_count(source, rows * columns, CELLS, "cells")

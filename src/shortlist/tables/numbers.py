@@ -4,9 +4,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from shortlist.tables.distinct import distinct_cells
+from shortlist.tables.distinct import distinct_cells, is_coded
 
-_TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+# A spreadsheet saves TRUE and FALSE in its own language.
+_TRUTH = {
+    **dict.fromkeys(["true", "yes", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "истина"], "1"),
+    **dict.fromkeys(["false", "no", "falsch", "faux", "falso", "onwaar", "ложь"], "0"),
+}
 _PLAIN_CHARACTERS = {
     **dict(zip("０１２３４５６７８９．，％＋", "0123456789.,%+", strict=True)),
     **dict.fromkeys("−–‒‑－", "-"),
@@ -14,7 +18,7 @@ _PLAIN_CHARACTERS = {
 }
 _CURRENCY = r"(?:us|r|a|c)?\p{Sc}"
 _ONE_POINT_IN_THOUSANDS = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
-_SLICE = 500_000
+_SLICE = 100_000
 
 
 class BadNumber(Exception):
@@ -24,28 +28,33 @@ class BadNumber(Exception):
         self.row, self.reason = row, reason
 
 
-def parse_numbers(cells: pl.Series, semicolons: bool = False) -> NDArray[np.float64]:
-    """Finite numbers, with NaN for the empty cells."""
-    if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
-        numbers = cells.cast(pl.Float64)
-    elif cells.dtype == pl.Categorical:
+def parse_numbers(cells: pl.Series, semicolons: bool = False, counts: bool = False) -> NDArray[np.float64]:
+    """Finite numbers, with NaN for the empty cells. In `counts`, 1,600 cannot be 1.6."""
+    if is_coded(cells):
         spellings, codes = distinct_cells(cells)
         try:
-            numbers = _parse_text(spellings.cast(pl.String), semicolons).gather(codes)
+            return parse_numbers(spellings.cast(pl.String), semicolons, counts)[codes]
         except BadNumber as bad:
             raise BadNumber(int(np.argmax(codes == bad.row)), bad.reason) from None
-    else:
-        numbers = _parse_text(cells.cast(pl.String), semicolons)
-    _refuse(~numbers.is_finite(), "is not a finite number.")
-    return numbers.to_numpy(writable=True)
+    is_text = cells.dtype == pl.String
+    numbers = np.empty(len(cells))
+    for start in range(0, len(cells), _SLICE):
+        part = cells.slice(start, _SLICE)
+        plain = part.cast(pl.Float64, strict=False)
+        if plain.null_count() > part.null_count() or (
+            is_text and semicolons and part.str.contains(_ONE_POINT_IN_THOUSANDS).any()
+        ):
+            return _finite(_parse_text(cells, semicolons, counts)).to_numpy(writable=True)
+        numbers[start : start + _SLICE] = _finite(plain, start).to_numpy()
+    return numbers
 
 
-def _parse_text(text: pl.Series, semicolons: bool) -> pl.Series:
-    plain = text.cast(pl.Float64, strict=False)
-    if plain.null_count() == text.null_count() and not (
-        semicolons and text.str.contains(_ONE_POINT_IN_THOUSANDS).any()
-    ):
-        return plain
+def _finite(numbers: pl.Series, first_row: int = 0) -> pl.Series:
+    _refuse(~numbers.is_finite(), "is not a finite number.", first_row)
+    return numbers
+
+
+def _parse_text(text: pl.Series, semicolons: bool, counts: bool) -> pl.Series:
     # Slices keep the intermediate strings of a long column small.
     readings = pl.concat([_readings(text.slice(start, _SLICE)) for start in range(0, len(text), _SLICE)])
     point, comma = readings["point"], readings["comma"]
@@ -76,6 +85,8 @@ def _parse_text(text: pl.Series, semicolons: bool) -> pl.Series:
         marks_thousands = (has_mark & other_marks_decimals).any()
         if mark == "." and not semicolons and not other_marks_decimals.any():
             marks_decimals = True
+        elif counts and not marks_decimals and (doubtful & (as_decimal % 1 != 0)).any():
+            marks_thousands = True
         if marks_decimals == marks_thousands:
             _refuse(
                 doubtful,
@@ -120,6 +131,6 @@ def _reading(cell: pl.Expr, decimal: str, thousands: str) -> pl.Expr:
     return pl.when(cell.str.contains(form)).then(scaled.cast(pl.Float64, strict=False))
 
 
-def _refuse(wrong: pl.Series, reason: str) -> None:
+def _refuse(wrong: pl.Series, reason: str, first_row: int = 0) -> None:
     if wrong.any():
-        raise BadNumber(wrong.arg_true()[0], reason)
+        raise BadNumber(first_row + wrong.arg_true()[0], reason)

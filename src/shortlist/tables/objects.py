@@ -10,35 +10,45 @@ import numpy as np
 import polars as pl
 
 from shortlist.errors import InputError
+from shortlist.files import reading
 from shortlist.tables import limits
 from shortlist.tables.columns import Columns, by_name
-from shortlist.tables.table import Table, excerpt
-from shortlist.tables.text import not_utf8, text_blocks
+from shortlist.tables.table import SPACES, Table, excerpt
+from shortlist.tables.text import count_lines, text_lines, text_pieces
 
 _BLOCK_ROWS = 10_000
 _DEEPEST_COLUMN = 4
 
 
 def read_json_lines(path: Path) -> Table:
-    def numbered() -> Iterator[tuple[int, Any]]:
-        lines = (line for block in text_blocks(path) for line in block.removesuffix("\n").split("\n"))
-        for number, line in enumerate(lines, 1):
-            if line.strip():
-                yield number, parse_json(line, path, number)
-
-    return table_from_objects(str(path), numbered(), lambda number: f"{path}, line {number}")
+    lines = enumerate(text_lines(path), 1)
+    rows = ((number, _parse(line, path, number)) for number, line in lines if line.strip(SPACES))
+    return table_from_objects(str(path), rows, lambda number: f"{path}, line {number}", count_lines(path))
 
 
 def read_document(path: Path) -> Any:
-    limits.check_bytes(str(path), path.stat().st_size, limits.DOCUMENT_BYTES)
-    return parse_json(path.read_bytes(), path)
+    with reading(path):
+        limits.check_bytes(str(path), path.stat().st_size, limits.DOCUMENT_BYTES)
+        return parse_document(text_pieces(path), path)
 
 
-def parse_json(text: str | bytes, source: object, first_line: int = 1) -> Any:
+def parse_document(pieces: Iterable[str], source: object) -> Any:
+    """A value takes many times more memory than its text, so the values are counted first, by their commas."""
+
+    def counted() -> Iterator[str]:
+        commas = 0
+        for piece in pieces:
+            commas += piece.count(",")
+            limits.check_count(source, commas, limits.DOCUMENT_VALUES, "values")
+            yield piece
+
+    return _parse("".join(counted()), source)
+
+
+def _parse(text: str, source: object, first_line: int = 1) -> Any:
     try:
-        return json.loads(text)
-    except UnicodeDecodeError as error:
-        raise not_utf8(str(source), error) from None
+        # Files joined end to end have a byte-order mark each.
+        return json.loads(text.removeprefix("\ufeff"))
     except json.JSONDecodeError as error:
         hint = " A file with one object on each line is named .jsonl." * (
             error.msg == "Extra data" and error.lineno > 1
@@ -48,29 +58,29 @@ def parse_json(text: str | bytes, source: object, first_line: int = 1) -> Any:
             f"{source}, line {first_line + error.lineno - 1} is not valid JSON: {error.msg}, "
             f"near {excerpt(nearby)}.{hint}"
         ) from None
-    except (RecursionError, ValueError):
-        raise InputError(
-            f"{source}, from line {first_line}: the JSON is nested too deeply, or has an endless number."
-        ) from None
+    except ValueError:
+        raise InputError(f"{source}, from line {first_line}: a number has thousands of digits.") from None
 
 
-def table_from_objects(source: str, rows: Iterable[tuple[int, Any]], describe: Callable[[int], str]) -> Table:
+def table_from_objects(
+    source: str, rows: Iterable[tuple[int, Any]], describe: Callable[[int], str], expected_rows: int = 0
+) -> Table:
     """Keys become columns, and those of an inner object get names such as "usage.tokens"."""
     columns = Columns(source)
-    rows = iter(rows)
+    filled = (each for each in rows if each[1] != {})
     while True:
         positions: list[int] = []
         cells: dict[str, dict[int, str]] = {}
-        for position, row in islice(rows, _BLOCK_ROWS):
+        for position, row in islice(filled, _BLOCK_ROWS):
             if not isinstance(row, dict):
                 raise InputError(f'{describe(position)} is not an object such as {{"candidate": "a"}}.')
-            if row:
-                _flatten(row, "", len(positions), cells, depth=1)
-                positions.append(position)
-                if len(cells) > limits.COLUMNS:
-                    limits.check_shape(source, 0, len(cells))
+            _flatten(row, "", len(positions), cells, depth=1)
+            positions.append(position)
+            if len(cells) > limits.COLUMNS:
+                break
         if not positions:
             break
+        limits.check_shape(source, expected_rows, len(cells))
         try:
             columns.add(pl.Series(positions, dtype=pl.UInt32), _as_columns(cells, len(positions)))
         except (UnicodeEncodeError, TypeError):
@@ -93,7 +103,7 @@ def _flatten(row: dict[str, Any], prefix: str, index: int, cells: dict[str, dict
         if type(value) is dict and value and depth < _DEEPEST_COLUMN:
             _flatten(value, f"{prefix}{key}.", index, cells, depth + 1)
         else:
-            cells.setdefault(prefix + key, {})[index] = cell_text(value)
+            cells.setdefault(f"{prefix}{key}", {})[index] = cell_text(value)
 
 
 def cell_text(value: object) -> str:

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from shortlist.errors import InputError
+from shortlist.files import reading
 from shortlist.tables import limits
 from shortlist.tables.delimited import read_delimited
 from shortlist.tables.inspect_logs import is_inspect, read_archive, read_inspect, read_inspect_folder
@@ -26,18 +27,12 @@ def read_table(path: str | os.PathLike[str], *, sheet: str | None = None) -> Tab
     default is the first that holds a table. A table has at least one row: anything else is an `InputError`.
     """
     path = Path(path)
-    try:
+    with reading(path):
         return _read(path, sheet)
-    except FileNotFoundError:
-        raise InputError(f"{path} does not exist.") from None
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror or error}.") from None
 
 
 def _read(path: Path, sheet: str | None) -> Table:
     suffix = path.suffix.lower()
-    if "\0" in str(path):
-        raise InputError(f"{str(path)!r} is not a path.")
     if path.is_dir():
         return read_inspect_folder(path)
     limits.check_bytes(str(path), path.stat().st_size, limits.FILE_BYTES)
@@ -68,4 +63,6 @@ def _read_json(path: Path) -> Table:
         return read_inspect(path, document)
     if not isinstance(document, list):
         raise InputError(f"{path} is not a list of objects, a promptfoo result file or an Inspect log.")
-    return table_from_objects(str(path), enumerate(document, 1), lambda number: f"{path}, object {number}")
+    return table_from_objects(
+        str(path), enumerate(document, 1), lambda number: f"{path}, object {number}", len(document)
+    )

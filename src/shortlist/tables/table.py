@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from shortlist.errors import InputError, suggest
-from shortlist.tables.distinct import distinct_cells
+from shortlist.tables.distinct import distinct_cells, recode
 from shortlist.tables.numbers import BadNumber, parse_numbers
 
 # Spaces of every kind, with the invisible ones that copying and pasting leaves behind.
@@ -26,6 +26,17 @@ def excerpt(value: object) -> str:
     """A cell, short and free of control characters, for a message."""
     text = str(value)
     return repr(text if len(text) <= 60 else text[:60] + "…")
+
+
+def folded(name: str) -> str:
+    """What is left of a name whatever its letter case and its spaces."""
+    return " ".join(unicodedata.normalize("NFKC", tidy_label(name)).casefold().split())
+
+
+class BadCell(InputError):
+    """A cell that is no number, for a caller that lists all such rows."""
+
+    row: int
 
 
 class Labels(NamedTuple):
@@ -102,16 +113,20 @@ class Table:
         spellings, codes = distinct_cells(cells)
         # Spellings that differ only in spaces or accents become one name.
         names, name_codes = distinct_cells(_as_text(spellings))
-        self._note_lookalikes(self.find(column), names)
-        return Labels(names.to_list(), name_codes[codes])
+        return Labels(names.to_list(), recode(codes, name_codes))
 
-    def numbers(self, column: str, *, allow_empty: bool = False) -> NDArray[np.float64]:
-        """A column as finite numbers. An empty cell is refused, or with `allow_empty` is NaN."""
+    def numbers(self, column: str, *, allow_empty: bool = False, counts: bool = False) -> NDArray[np.float64]:
+        """A column as finite numbers. An empty cell is refused, or with `allow_empty` is NaN.
+
+        With `counts` they are known to be whole, so that 1,600 has one reading.
+        """
         cells = self._column(column, allow_empty)
         try:
-            return parse_numbers(cells, self._semicolons)
+            return parse_numbers(cells, self._semicolons, counts)
         except BadNumber as bad:
-            raise InputError(f"{self._cell_place(bad.row, column)}: {excerpt(cells[bad.row])} {bad.reason}") from None
+            error = BadCell(f"{self._cell_place(bad.row, column)}: {excerpt(cells[bad.row])} {bad.reason}")
+            error.row = bad.row
+            raise error from None
 
     def records(self) -> list[dict[str, str]]:
         """Each row as text by column name, with "" for an empty cell. For small tables."""
@@ -124,7 +139,7 @@ class Table:
     def _matches(self, column: str) -> list[str]:
         if column in self._cells:
             return [column]
-        return [name for name in self.columns if _folded(name) == _folded(column)]
+        return [name for name in self.columns if folded(name) == folded(column)]
 
     def _column(self, column: str, allow_empty: bool = True) -> pl.Series:
         cells = self._cells[self.find(column)]
@@ -134,23 +149,6 @@ class Table:
             row = cells.is_null().arg_true()[0]
             raise InputError(f"{self._cell_place(row, column)}: the cell is empty{others}.")
         return cells
-
-    def _note_lookalikes(self, column: str, names: pl.Series) -> None:
-        # They are never merged: the fly genes dl and Dl are different genes.
-        keys = names.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
-        repeated = keys.filter(keys.is_duplicated())
-        if len(repeated):
-            first, second = names.filter(keys == repeated[0])[:2]
-            note = (
-                f"{self.source}, column {column!r}: {excerpt(first)} and {excerpt(second)} look alike, "
-                "and count as different names."
-            )
-            if note not in self.notes:
-                self.notes.append(note)
-
-
-def _folded(name: str) -> str:
-    return " ".join(tidy_label(name).casefold().split())
 
 
 def _as_text(cells: pl.Series) -> pl.Series:

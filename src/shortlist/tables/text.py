@@ -1,51 +1,56 @@
-"""The lines of a text file, in blocks of bounded size."""
+"""Text files, a block at a time, so that a file past a limit is refused before it fills the memory."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from shortlist.errors import InputError
+from shortlist.files import SAVE_AS_UTF8, open_text
 from shortlist.tables import limits
-from shortlist.tables.table import excerpt
 
 _BLOCK_CHARACTERS = 2_000_000
-_SAVE_AS_UTF8 = 'Save it as UTF-8 (in Excel, "CSV UTF-8" or xlsx).'
+
+
+def text_pieces(path: Path) -> Iterator[str]:
+    with open_text(path) as file:
+        while piece := file.read(_BLOCK_CHARACTERS):
+            yield piece
 
 
 def text_blocks(path: Path) -> Iterator[str]:
-    """Runs of whole lines, with every kind of line end as a line feed."""
-    _check_line_count(path)
+    """Runs of whole lines."""
     lines_before = 0
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            while block := file.read(_BLOCK_CHARACTERS):
-                block += file.readline(limits.LINE_CHARACTERS + 1)
-                if "\0" in block:
-                    line = lines_before + block.count("\n", 0, block.index("\0")) + 1
-                    raise InputError(
-                        f"{path}, line {line} holds a NUL character, as binary and UTF-16 files do. " + _SAVE_AS_UTF8
-                    )
-                # Only the last line can be longer than a block.
-                last_start = block.rfind("\n", 0, -1) + 1
-                if len(block) - last_start > limits.LINE_CHARACTERS:
-                    line = lines_before + block.count("\n", 0, last_start) + 1
-                    raise InputError(f"{path}, line {line} is past the limit of {limits.LINE_CHARACTERS:,} characters.")
-                lines_before += block.count("\n")
-                yield block
-    except UnicodeDecodeError as error:
-        raise not_utf8(str(path), error) from None
+    with open_text(path) as file:
+        while block := file.read(_BLOCK_CHARACTERS):
+            block += file.readline(limits.LINE_CHARACTERS + 1)
+            if "\0" in block:
+                line = lines_before + block.count("\n", 0, block.index("\0")) + 1
+                raise InputError(
+                    f"{path}, line {line} holds a NUL character, as binary and UTF-16 files do. {SAVE_AS_UTF8}"
+                )
+            # Only the last line can be longer than a block.
+            last_start = block.rfind("\n", 0, -1) + 1
+            if len(block) - last_start > limits.LINE_CHARACTERS:
+                line = lines_before + block.count("\n", 0, last_start) + 1
+                raise InputError(f"{path}, line {line} is past the limit of {limits.LINE_CHARACTERS:,} characters.")
+            lines_before += block.count("\n")
+            yield block
 
 
-def _check_line_count(path: Path) -> None:
-    """Counting is far quicker than parsing, so an endless file is refused before it fills the memory."""
-    if path.stat().st_size > limits.ROWS:
-        with path.open("rb") as file:
-            lines = sum(block.count(b"\n") for block in iter(lambda: file.read(limits.MIB), b""))
-        limits.check_shape(str(path), lines - 1, 1)
+def text_lines(path: Path) -> Iterator[str]:
+    return (line for block in text_blocks(path) for line in block.removesuffix("\n").split("\n"))
 
 
-def not_utf8(source: str, error: UnicodeDecodeError) -> InputError:
-    nearby = error.object[max(error.start - 12, 0) : error.end + 12].decode(errors="replace")
-    return InputError(
-        f"{source} is not UTF-8 text, near {excerpt(nearby)}: it may be Windows-1252, UTF-16 or binary. "
-        + _SAVE_AS_UTF8
-    )
+def count_lines(path: Path, separator: str = "\0") -> int:
+    """Counting is far quicker than parsing, so it refuses a huge file first. A pipe, which reads once, gives 0."""
+    if not path.is_file():
+        return 0
+    marks, counts = (ord("\n"), ord("\r"), separator.encode()[-1]), np.zeros(3, np.int64)
+    with path.open("rb") as file:
+        while chunk := file.read(limits.MIB):
+            counts += [np.count_nonzero(np.frombuffer(chunk, np.uint8) == mark) for mark in marks]
+            # The header is no row.
+            limits.check_count(path, counts[:2].max() - 1, limits.ROWS, "rows")
+            limits.check_count(path, counts[:2].max() + counts[2] - limits.COLUMNS, limits.CELLS, "cells")
+    return int(counts[:2].max())

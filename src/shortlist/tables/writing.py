@@ -11,8 +11,9 @@ import polars as pl
 
 from shortlist.errors import InputError
 from shortlist.files import write_whole
+from shortlist.tables import limits
+from shortlist.tables.columns import as_series
 from shortlist.tables.guard import guard
-from shortlist.tables.workbook import write_workbook
 
 
 def write_table(path: str | os.PathLike[str], columns: Mapping[str, Sequence[Any] | np.ndarray]) -> None:
@@ -35,17 +36,6 @@ def check_format(path: Path) -> None:
         raise InputError(f"{path} must end in one of {', '.join(_WRITERS)}, which sets its format.")
 
 
-def as_series(values: Sequence[Any] | np.ndarray) -> pl.Series:
-    if isinstance(values, np.ndarray) and values.dtype != object:
-        series = pl.Series(values)
-    else:
-        plain = [value.item() if isinstance(value, np.generic) else value for value in values]
-        series = pl.Series([None if value != value else value for value in plain], strict=False)
-    if series.dtype.is_float():
-        return series.fill_nan(None)
-    return series if series.dtype.is_integer() or series.dtype == pl.Boolean else series.cast(pl.String)
-
-
 def _write_delimited(frame: pl.DataFrame, file: IO[bytes], separator: str) -> None:
     text = guard(pl.col(pl.String))
     # Every separator that a spreadsheet might split on calls for quotes, not only the one in use.
@@ -59,10 +49,38 @@ def _write_delimited(frame: pl.DataFrame, file: IO[bytes], separator: str) -> No
         )
 
 
+def _write_workbook(frame: pl.DataFrame, file: IO[bytes]) -> None:
+    import xlsxwriter
+
+    longest = [
+        max(map(len, each.alias("").drop_nulls()), default=0) if each.dtype == pl.String else 0 for each in frame
+    ]
+    if frame.height >= limits.SHEET_ROWS or max(longest) > limits.SHEET_CELL_CHARACTERS:
+        raise InputError(
+            f"An xlsx sheet holds at most {limits.SHEET_ROWS - 1:,} rows, and "
+            f"{limits.SHEET_CELL_CHARACTERS:,} characters in a cell. Write CSV or Parquet instead."
+        )
+    with xlsxwriter.Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
+        sheet = book.add_worksheet()
+        # With the text format, a name stays text even after someone edits its cell.
+        text, heading = book.add_format({"num_format": "@"}), book.add_format({"bold": True})
+        sheet.freeze_panes(1, 0)
+        for index, name in enumerate(frame.columns):
+            width = max(len(name), longest[index], 10)
+            sheet.set_column(index, index, min(width, 60) + 2)
+            sheet.write_string(0, index, name, heading)
+        for row, values in enumerate(frame.iter_rows(), 1):
+            for index, value in enumerate(values):
+                if isinstance(value, int | float):
+                    sheet.write(row, index, value)
+                elif value is not None:
+                    sheet.write_string(row, index, str(value), text)
+
+
 _WRITERS: dict[str, Callable[[pl.DataFrame, IO[bytes]], None]] = {
     ".csv": partial(_write_delimited, separator=","),
     ".tsv": partial(_write_delimited, separator="\t"),
-    ".xlsx": write_workbook,
+    ".xlsx": _write_workbook,
     ".parquet": pl.DataFrame.write_parquet,
     ".jsonl": pl.DataFrame.write_ndjson,
 }
