@@ -44,6 +44,7 @@ def _request(
     out_of: table.OutOf = None,
     repeats: table.Repeats = None,
     min_rows: table.MinRows = 1,
+    lookalikes: table.Lookalikes = None,
     sheet: table.Sheet = None,
 ) -> Request:
     given = locals()

@@ -26,12 +26,13 @@ Kind = Annotated[str | None, option("log|counts|means", "What a row is, where th
 OutOf = Annotated[str | None, option("SUM", 'For counts: the column of totals, or all outcomes, as in "up + down".')]
 Repeats = Annotated[list[str] | None, option("METRIC=A,B", "Columns that each hold one evaluation of the same metric.")]
 MinRows = Annotated[int, option("N", "Leave out candidates with fewer evaluations.")]
+Lookalikes = Annotated[str | None, option("merge|keep", 'Whether names such as "Alpha" and "alpha" are one or two.')]
 Sheet = Annotated[str | None, option("NAME", "The sheet of a workbook.")]
 
 
 def read_table_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """Keywords for `replay` and `analyze`, from a command's parameters."""
-    names = ("candidate", "item", "scope", "missing", "kind", "out_of", "min_rows", "sheet", "confidence")
+    names = ["candidate", "item", "scope", "missing", "kind", "out_of", "min_rows", "lookalikes", "sheet", "confidence"]
     repeats = {}
     for text in options["repeats"] or ():
         name, columns = named(text)

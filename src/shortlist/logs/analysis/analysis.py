@@ -47,7 +47,7 @@ def analyze(
     `source` is a path, a data frame, a mapping of columns or a list of rows. `tried` is the number of candidates
     before any were pruned from it. `fixed_size` promises that no result had a say in how many rows there are, and
     allows sharper tests. The other options describe the table: `candidate`, `item`, `metrics`, `kind`, `out_of`,
-    `repeats`, `missing`, `min_rows` and `sheet`.
+    `repeats`, `missing`, `min_rows`, `lookalikes` and `sheet`.
     """
     options = Layout.from_keywords(table_options)
     records, cells = joined(read_records(source, question, options, has_means=False), options.missing, scope)

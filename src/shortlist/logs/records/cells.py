@@ -6,9 +6,10 @@ import numpy as np
 
 from shortlist.errors import InputError
 from shortlist.logs.records.reading import Records
-from shortlist.logs.records.sums import means, sizes
+from shortlist.logs.records.sums import means
 from shortlist.phrases import counted, short
 from shortlist.question import checks
+from shortlist.tables.distinct import sizes
 
 MAX_GRID = 50_000_000
 

@@ -6,40 +6,18 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from shortlist.errors import InputError
-from shortlist.logs.records.layout import Layout, is_numeric, names_in, sigma_column
-from shortlist.phrases import listed
+from shortlist.logs.records.layout import Layout, are_counts, is_numeric, names_in, sigma_column
 from shortlist.question.limits import read_objective, write_sum
 from shortlist.question.metrics import Metric
 from shortlist.tables import Table
 
-_TOTAL = re.compile(
+TOTAL = re.compile(
     r"n|count|((n|num|total)[ _]?)?(total|trials|runs|samples|attempts|votes|evaluations|visitors|users|impressions)"
 )
 _FAILURES = re.compile(r"fail(s|ed|ures)?|loss(es)?|misses|wrong|incorrect|down(votes)?")
 _NEGATION = re.compile(r"(?:no[tn]?[ _-]|un)(.+)")
 # Fewer rows than this for each candidate may as well be a table of means that lists some twice.
 _ROWS_IN_A_LOG = 1.5
-
-
-def candidate_column(table: Table, layout: Layout, metrics: Sequence[str]) -> str:
-    """The column named, else `candidate`, else the only one that has no other use."""
-    if layout.candidate:
-        return table.find(layout.candidate)
-    if table.candidate_column or "candidate" in table:
-        return table.candidate_column or table.find("candidate")
-    used = [column for name in metrics for column in layout.repeats.get(name, [name])]
-    used += [*filter(None, [layout.item, *(sigma_column(table, name, len(metrics) == 1) for name in metrics)])]
-    used += names_in(layout.out_of, table) if layout.out_of else []
-    taken = {table.find(column) for column in used}
-    taken.update(_outcomes(table.columns, list(taken)))
-    spare = [name for name in table.columns if name not in taken and not _is_named(name, _TOTAL)]
-    if len(spare) > 1 and not is_numeric(table, spare[0]) and all(is_numeric(table, name) for name in spare[1:]):
-        spare = spare[:1]
-    if len(spare) != 1:
-        choices = listed([repr(name) for name in spare or table.columns], most=8)
-        raise InputError(f"{table.source}: name the column of candidates with --candidate. It has {choices}.")
-    table.notes.append(f"The candidates are taken from the column {spare[0]!r}.")
-    return spare[0]
 
 
 def table_kind(
@@ -50,7 +28,7 @@ def table_kind(
         return layout.kind or "counts"
     if layout.item or table.item_column or layout.repeats or len(table) >= _ROWS_IN_A_LOG * count:
         return "log"
-    if all(np.isin(cells[~np.isnan(cells)], (0, 1)).all() for cells in values.values()):
+    if are_zero_one(values):
         return "log"
     if len(table) > count:
         raise InputError(
@@ -58,7 +36,11 @@ def table_kind(
             "that lists a candidate twice. Say which with --kind log, --kind counts or --kind means."
         )
     has_noise = declared or isinstance(layout.metrics, Metric) or any(sigma_column(table, n, True) for n in values)
-    return "counts" if not has_noise and all(is_numeric(table, name, whole=True) for name in values) else "means"
+    return "counts" if not has_noise and all(map(are_counts, values.values())) else "means"
+
+
+def are_zero_one(values: Mapping[str, np.ndarray]) -> bool:
+    return all(((cells == 0) | (cells == 1) | np.isnan(cells)).all() for cells in values.values())
 
 
 def total_columns(table: Table, layout: Layout, candidate: str, metrics: Sequence[str]) -> list[str]:
@@ -71,11 +53,11 @@ def total_columns(table: Table, layout: Layout, candidate: str, metrics: Sequenc
     used = [table.find(name) for name in metrics]
     # Columns are known by their names, so that one with a bad cell is refused rather than left out.
     columns = [name for name in table.columns if name != candidate]
-    totals = [name for name in columns if name not in used and _is_named(name, _TOTAL)]
+    totals = [name for name in columns if name not in used and is_named(name, TOTAL)]
     if len(totals) == 1:
         return totals
     counts = [name for name in columns if is_numeric(table, name, whole=True)]
-    outcomes = _outcomes(columns, used)
+    outcomes = outcome_columns(columns, used)
     if outcomes and set(counts) <= set(outcomes):
         return outcomes
     votes = write_sum(tuple((name, 1.0) for name in counts))
@@ -86,12 +68,12 @@ def total_columns(table: Table, layout: Layout, candidate: str, metrics: Sequenc
     )
 
 
-def _outcomes(columns: Sequence[str], used: Sequence[str]) -> list[str]:
+def outcome_columns(columns: Sequence[str], used: Sequence[str]) -> list[str]:
     """Votes, if a column names the failures: that one, those in use, and grades such as `very_funny` of `not_funny`."""
     folded = {name: name.casefold() for name in columns}
     negated = {name: match[1] for name in columns if (match := _NEGATION.fullmatch(folded[name]))}
     subjects = tuple(subject for subject in negated.values() if subject in folded.values())
-    failures = [name for name in columns if _is_named(name, _FAILURES) or negated.get(name) in subjects]
+    failures = [name for name in columns if is_named(name, _FAILURES) or negated.get(name) in subjects]
     found = [name for name in columns if name in failures or name in used or folded[name].endswith(subjects)]
     return found if failures and len(found) > 1 else []
 
@@ -102,7 +84,7 @@ def hints(table: Table, metrics: Sequence[str], has_items: bool) -> list[str]:
     notes = [
         f"Each row counts as one evaluation, whatever is in {name!r}. If rows hold counts, give --out-of."
         for name in table.columns
-        if name not in used and _is_named(name, _TOTAL)
+        if name not in used and is_named(name, TOTAL)
     ]
     if noise := next(filter(None, (sigma_column(table, name, len(metrics) == 1) for name in metrics)), None):
         notes.append(f"Each row is read as one evaluation, and {noise!r} is not used. For means, give --kind means.")
@@ -111,5 +93,5 @@ def hints(table: Table, metrics: Sequence[str], has_items: bool) -> list[str]:
     return notes
 
 
-def _is_named(column: str, pattern: re.Pattern[str]) -> bool:
+def is_named(column: str, pattern: re.Pattern[str]) -> bool:
     return bool(pattern.fullmatch(column.casefold()))

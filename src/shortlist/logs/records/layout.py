@@ -1,11 +1,12 @@
 """What the user says about a table, and which of its columns the question reads."""
 
-import math
 import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
+
+import numpy as np
 
 from shortlist.errors import InputError, suggest
 from shortlist.question import checks
@@ -14,7 +15,7 @@ from shortlist.question.metrics import Metric
 from shortlist.question.parser import NAME
 from shortlist.question.questions import Question
 from shortlist.question.region_text import RegionLimit
-from shortlist.tables import Table, read_table
+from shortlist.tables import Table, lookalikes, read_table
 from shortlist.tables.memory import table_from_python
 
 KINDS = ("log", "counts", "means")
@@ -33,6 +34,7 @@ class Layout:
     repeats: Mapping[str, Sequence[str]] = field(default_factory=dict)
     missing: str = "lost"
     min_rows: int = 1
+    lookalikes: str | None = None
     sheet: str | None = None
 
     @classmethod
@@ -45,6 +47,7 @@ class Layout:
     def __post_init__(self) -> None:
         checks.one_of(self.kind or "log", "kind of table", KINDS)
         checks.one_of(self.missing, "choice for missing cells", MISSING)
+        checks.one_of(self.lookalikes or "keep", "choice for names that look alike", lookalikes.CHOICES)
         checks.whole(self.min_rows, "min_rows")
         given = self.metrics.values() if isinstance(self.metrics, Mapping) else [self.metrics]
         if not all(isinstance(metric, Metric) for metric in given):
@@ -103,7 +106,11 @@ def sigma_column(table: Table, name: str, is_only_metric: bool) -> str | None:
 
 def is_numeric(table: Table, column: str, whole: bool = False) -> bool:
     try:
-        values = table.numbers(column, allow_empty=True)
+        values = table.numbers(column, allow_empty=not whole, counts=whole)
     except InputError:
         return False
-    return not whole or not ((values < 0).any() or (values % 1 > 0).any() or math.isnan(values.max()))
+    return not whole or are_counts(values)
+
+
+def are_counts(values: np.ndarray) -> bool:
+    return not ((values < 0).any() or (values % 1 > 0).any())

@@ -9,13 +9,16 @@ import numpy as np
 
 from shortlist.errors import InputError
 from shortlist.logs.records import kinds
+from shortlist.logs.records.candidates import candidate_column
 from shortlist.logs.records.layout import Layout, metric_names, open_table, sigma_column
-from shortlist.logs.records.sums import means, sizes, sums
+from shortlist.logs.records.sums import means, sums
 from shortlist.phrases import counted, listed
 from shortlist.question.checks import MAX_MAGNITUDE
 from shortlist.question.metrics import Bounded, Metric, SubGaussian
+from shortlist.question.problem import MAX_CANDIDATES
 from shortlist.question.questions import Question
-from shortlist.tables import Labels, Table
+from shortlist.tables import Labels, Table, settle_lookalikes
+from shortlist.tables.distinct import recode, sizes
 
 _MOST_COUNTED = 2**53
 
@@ -56,16 +59,16 @@ def read_records(source: Any, question: Question, layout: Layout, *, has_means: 
         source = {name: {question.objective: mean} for name, mean in source.items()}
     table = open_table(source, layout)
     names, declared = metric_names(table, question, layout)
-    column = kinds.candidate_column(table, layout, names)
-    candidates, owners = renumbered(*table.labels(column))
     values = {name: _results(table, name, layout) for name in names}
+    column = candidate_column(table, layout, values)
+    candidates, owners = _names(table, column, layout, MAX_CANDIDATES)
     kind = kinds.table_kind(table, layout, len(candidates), values, declared)
     if isinstance(layout.metrics, Metric):
         declared = dict.fromkeys(names, layout.metrics)
     if kind == "means" and not has_means and not layout.kind and declared:
         kind = "log"
     repeats = len(values[names[0]]) // len(table)
-    records = Records(table.source, kind, candidates, np.tile(owners, repeats), values, declared, table.notes)
+    records = Records(table.source, kind, candidates, _tiled(owners, repeats), values, declared, table.notes)
     if kind != "log" and layout.item:
         raise InputError(f"--item needs a log with a row for each evaluation, and this is a table of {kind}.")
     if kind == "log":
@@ -78,15 +81,29 @@ def read_records(source: Any, question: Question, layout: Layout, *, has_means: 
 
 
 def renumbered(names: list[str], codes: np.ndarray) -> Labels:
-    """The names in use, sorted."""
+    """The names in use, sorted. It changes `codes` in place."""
     order = sorted(np.flatnonzero(sizes(codes, len(names))).tolist(), key=names.__getitem__)
     places = np.zeros(len(names), np.int32)
     places[order] = np.arange(len(order))
-    return Labels([names[index] for index in order], places[codes])
+    return Labels([names[index] for index in order], recode(codes, places))
+
+
+def _names(table: Table, column: str, layout: Layout, most: int | None = None) -> Labels:
+    labels = table.labels(column)
+    if most and len(labels.names) > most:
+        raise InputError(f"{table.source} has more than {most:,} candidates, which is the limit.")
+    # Nobody types the names in a tool's result file.
+    choice = layout.lookalikes or ("keep" if table.candidate_column else None)
+    return renumbered(*settle_lookalikes(table, column, labels, choice))
+
+
+def _tiled(codes: np.ndarray, repeats: int) -> np.ndarray:
+    return np.tile(codes, repeats) if repeats > 1 else codes
 
 
 def _results(table: Table, name: str, layout: Layout) -> np.ndarray:
-    parts = [table.numbers(column, allow_empty=True) for column in layout.repeats.get(name, [name])]
+    are_counts = bool(layout.out_of) or layout.kind == "counts"
+    parts = [table.numbers(column, allow_empty=True, counts=are_counts) for column in layout.repeats.get(name, [name])]
     cells = np.concatenate(parts) if len(parts) > 1 else parts[0]
     if np.isnan(cells).all():
         raise InputError(f"{table.source}: the column {name!r} holds no result.")
@@ -134,8 +151,8 @@ def _log(table: Table, layout: Layout, records: Records) -> Records:
     else:
         records.notes.extend(kinds.hints(table, list(records.values), has_items=bool(column)))
     if column:
-        names, codes = renumbered(*table.labels(column))
-        return replace(records, items=Labels(names, np.tile(codes, repeats)))
+        names, codes = _names(table, column, layout)
+        return replace(records, items=Labels(names, _tiled(codes, repeats)))
     return records
 
 
@@ -154,7 +171,7 @@ def _repeated_items(table: Table, records: Records) -> str | None:
 def _counts(table: Table, totals: list[str], records: Records) -> Records:
     if records.declared or len(records.owners) > len(table):
         raise InputError("Counts are of outcomes that are 0 or 1, so they take no --range, --sigma or --repeats.")
-    columns = {name: table.numbers(name) for name in [*totals, *records.values]}
+    columns = {name: table.numbers(name, counts=True) for name in [*totals, *records.values]}
     for name, cells in columns.items():
         wrong = (cells < 0) | (cells % 1 > 0) | (cells > _MOST_COUNTED / len(table) / len(columns))
         _refuse(table, name, cells, wrong, "is not a count. For rates, leave out --out-of or give --kind means.")

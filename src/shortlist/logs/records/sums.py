@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from shortlist.tables.distinct import sizes
+
 # 2**26 numbers of 26 bits add up without rounding, and a table has fewer rows than that.
 _BITS = 26
 _LAST_PLACE = -39  # Digits below 1e-305 are dropped.
@@ -42,13 +44,6 @@ def _add(blocks: Iterable[Block], count: int) -> np.ndarray:
 
 def sums(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
     return _add(_blocks(groups, values), count)
-
-
-def sizes(groups: np.ndarray, count: int) -> np.ndarray:
-    found = np.zeros(count, np.int32)
-    for start in range(0, len(groups), _BLOCK):
-        np.add.at(found, groups[start : start + _BLOCK].astype(np.intp), np.int32(1))
-    return found
 
 
 def means(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
