@@ -64,6 +64,18 @@ BUILDERS = {
     "toxic": lambda: simulated(
         {"A": (0.9, 0.3), "B": (0.7, 0.01)}, sl.Best(maximize="x", subject_to=["toxic <= 0.05"]), 50_000, ("x", "toxic")
     ),
+    "control": lambda: simulated(
+        {"control": (0.2, 0.5), "A": (0.3, 0.55), "B": (0.4, 0.3)},
+        sl.Best(maximize="bought", subject_to=["kept >= baseline - 0.02"], baseline="control"),
+        50_000,
+        ("bought", "kept"),
+    ),
+    "far off": lambda: simulated(
+        {"A": (0.7, 0.03), "B": (0.8, 0.07), "C": (0.5, 0.02), "D": (0.9, 0.95)},
+        sl.Best(maximize="x", subject_to=["cost <= 0.05"]),
+        50_000,
+        ("x", "cost"),
+    ),
     "awkward": awkward,
     "best of many": lambda: simulated(crowd(10_000), BEST, 200_000),
     "good": lambda: simulated(DOSES, GOOD, 2000),

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import shortlist as sl
-from shortlist.views import standings
+from shortlist.views import standings, wording
 from shortlist.views.plots.canvas import fitted, text_width
 from shortlist.views.plots.scales import Scale, padded
 from tests.web import studies
@@ -130,3 +130,17 @@ def test_other_kinds_of_metric_are_drawn_at_every_stage(candidates, metric, ques
         answer.report(tmp_path / "report.html")
         assert answer.summary.split(":")[0] in (tmp_path / "report.html").read_text(encoding="utf-8")
         assert all(words(plot) and "nan" not in plot.svg for plot in answer.plots().values())
+
+
+def test_one_far_off_candidate_does_not_squeeze_the_rest():
+    plot = studies.answer("far off").plot("limit 1")
+    places = marks(plot)
+    assert places["B"] - places["A"] > 15 and places["D"] == max(places.values())
+    assert "further out: D." in plot.caption
+
+
+def test_a_test_against_a_control_shows_the_lift():
+    answer = studies.answer("control")
+    means = {row["name"]: row["objective"]["mean"] for row in answer.candidates()}
+    (lift,) = [figure for figure in wording.figures(answer.scene) if figure.label == "Against control"]
+    assert float(lift.value) == pytest.approx(means["A"] - means["control"], abs=0.005)

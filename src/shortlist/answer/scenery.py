@@ -26,12 +26,14 @@ def scene(reading: Reading, answer: Mapping[str, Any]) -> Scene:
             measures[:, index] = reading.depths(rule.region, order)
     # A pick's contest with a rival counts once, under the rival.
     has_claim = ~np.isin(rows["claim"], (method.NO_CLAIM, method.OUTSCORES))
+    objectives = problem.question.sign * means[:, OBJECTIVE] + problem.offset
     return Scene(
         answer=answer,
         rows=lambda positions: candidate_rows(reading, order[list(positions)].tolist()),
         standings=standings,
         evaluations=told,
-        objectives=problem.question.sign * means[:, OBJECTIVE] + problem.offset,
+        objectives=objectives,
+        control_objective=next(iter(objectives[order == problem.control].tolist()), np.nan),
         measures=measures,
         progress=np.where(
             is_undecided & has_claim & (rows["evidence"] < rows["needed"]), reading.progress(order), np.nan

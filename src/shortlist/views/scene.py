@@ -25,6 +25,7 @@ class Scene:
     standings: np.ndarray  # Each one's verdict, or "guess".
     evaluations: np.ndarray
     objectives: np.ndarray  # Means, NaN without a result.
+    control_objective: float  # The baseline's mean, or NaN.
     measures: np.ndarray  # [candidate, limit]: the mean of what each limit measures.
     progress: np.ndarray  # Of the open claim that would decide it, from 0 to 1. NaN without one.
 

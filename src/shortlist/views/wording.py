@@ -32,6 +32,8 @@ def headline(scene: Scene) -> str:
     is_proven = answer["status"] == "proven"
     if not answer["evaluations"] and not is_proven:
         return "No results yet."
+    if answer["stopped"] == "refuted":
+        return "Nothing is proven: the results do not fit their sigma."
     if scene.seeks_hits:
         so_far = "" if answer["stopped"] in _ENDINGS else " so far"
         hits = counted(len(picks), "hit") if picks else "No hit"
@@ -71,6 +73,7 @@ def figures(scene: Scene) -> list[Figure]:
                 f"{fitted(answer['objective'], 240)} of the {whose}", numbers.number(estimate["mean"], places), detail
             )
         )
+        shown += _against_control(scene, places)
     trouble = [f"{answer[key]:,} {key}" for key in ("open", "failed", "lost") if answer[key]]
     shown.append(Figure("Evaluations", f"{answer['evaluations']:,}", ", ".join(trouble) or "none failed"))
     unevaluated = f"{answer['unevaluated']:,} not evaluated" if answer["unevaluated"] else "all evaluated"
@@ -78,6 +81,17 @@ def figures(scene: Scene) -> list[Figure]:
     risk = percent(1 - answer["confidence"])
     promise = "false hits expected" if scene.question.get("control") == "fdr" else "risk of a false proof"
     return [*shown, Figure("Confidence", percent(answer["confidence"]), f"at most {risk} {promise}")]
+
+
+def _against_control(scene: Scene, places: int) -> list[Figure]:
+    """The lift that an A/B test is read for. It is what was seen, and no part of the proof."""
+    pick, control = scene.named[0][1], scene.question.get("baseline")
+    if control in (None, pick["name"]) or math.isnan(base := scene.control_objective):
+        return []
+    gap = pick["objective"]["mean"] - base
+    relative = f", {gap / base:+.1%}" if base > 0 else ""
+    value = "+" * (gap > 0) + numbers.number(gap, places)
+    return [Figure(f"Against {fitted(control, 160)}", value, f"as seen so far{relative}")]
 
 
 def goal(asked: Row) -> str:
@@ -115,6 +129,11 @@ def strength(log_evidence: float) -> str:
         return f"{math.floor(10 ** (rest + 1)) / 10}×10{str(int(power)).translate(_RAISED)}"
     evidence = math.exp(log_evidence)
     return f"{evidence:,.0f}" if evidence >= 10 else f"{evidence:.1f}"
+
+
+def shows_evidence(scene: Scene) -> bool:
+    """The papers' methods prove by intervals, and have none."""
+    return any(row["evidence"] and row["evidence"]["log_needed"] is not None for _, row in scene.named)
 
 
 def overlaps_though_proven(scene: Scene) -> bool:

@@ -1,9 +1,12 @@
 """The objective against each limit, with the allowed region shaded."""
 
+import math
 from collections.abc import Sequence
+from statistics import median_high
 
 import numpy as np
 
+from shortlist.phrases import listed
 from shortlist.views import standings
 from shortlist.views.plots.canvas import LEFT, NARROW, RIGHT, Canvas, fitted, text_width
 from shortlist.views.plots.plot import Plot
@@ -15,6 +18,7 @@ _TOP, _FLOOR = 44, 284
 _GREEN = standings.LOOKS["picked"].colour
 # Candidates that share a cell of this grid and a standing share a mark, so the size of a plot is bounded.
 _CELLS = (24, 16)
+_FAR = 4  # Times the usual distance from the limit.
 
 
 def limits(scene: Scene) -> list[Plot]:
@@ -28,9 +32,9 @@ def limits(scene: Scene) -> list[Plot]:
 def _limit(scene: Scene, named: Sequence[tuple[str, Row]], index: int) -> Plot:
     canvas, limit = Canvas(), named[0][1]["limits"][index]
     allowed, threshold, is_crowd = limit["allowed"], scene.question.get("threshold"), len(scene) > len(scene.named)
-    measures = scene.measures[:, index]
+    measures, follows_control = scene.measures[:, index], "baseline" in scene.question and "baseline" in limit["limit"]
     x_marks, y_marks = (_bulk(measures), _bulk(scene.objectives)) if is_crowd else ([], [])
-    x = Scale(*focused([row["limits"][index] for _, row in named], [allowed, *x_marks]), LEFT, RIGHT)
+    x = Scale(*focused(_near_limit(named, index), [allowed, *x_marks]), LEFT, RIGHT)
     y = Scale(*focused([row["objective"] for _, row in named], [threshold, *y_marks]), _FLOOR, _TOP)
     canvas.y_axis(y, objective_title(scene))
     if allowed is not None:
@@ -38,7 +42,8 @@ def _limit(scene: Scene, named: Sequence[tuple[str, Row]], index: int) -> Plot:
         canvas.box(edge, _TOP, x(allowed), _FLOOR, _GREEN, opacity=0.1, class_="allowed")
         canvas.rule(x(allowed), _TOP - 4, x(allowed), _FLOOR, _GREEN)
         side = "start" if limit["at_most"] else "end"
-        canvas.text(edge, _TOP - 7, f"allowed: {'up to' if limit['at_most'] else 'from'} {allowed:.6g}", side)
+        amount = f"about {allowed:.3g}" if follows_control else f"{allowed:.6g}"
+        canvas.text(edge, _TOP - 7, f"allowed: {'up to' if limit['at_most'] else 'from'} {amount}", side)
     if threshold is not None:
         canvas.rule(LEFT, y(threshold), RIGHT, y(threshold))
     off_scale = _crowd(canvas, scene, measures, x, y) if is_crowd else 0
@@ -53,13 +58,28 @@ def _limit(scene: Scene, named: Sequence[tuple[str, Row]], index: int) -> Plot:
     caption = "The shaded side is allowed. Lines through a mark hold its true means."
     if allowed is None:
         caption = "The limit follows the baseline, which has no result yet."
-    elif "baseline" in scene.question and "baseline" in limit["limit"]:
+    elif follows_control:
         caption += " The edge follows the baseline's mean, which is itself uncertain."
+    if limit["measure"].startswith("depth in limit"):
+        caption += " Depth is how far the means lie inside the region, and is negative outside it."
+    if far := [row["name"] for _, row in named if row["limits"][index]["mean"] not in x]:
+        caption += f" Drawn at the edge, and really further out: {listed(far, most=3)}."
     if threshold is not None:
         caption += " The level line is the threshold."
     if off_scale:
         caption += f" Off the scale: {off_scale:,}."
     return canvas.plot(f"limit {index + 1}", f"Limit: {fitted(limit['limit'], 600)}", caption, height)
+
+
+def _near_limit(named: Sequence[tuple[str, Row]], index: int) -> list[Row]:
+    """What the limit measures, without the far-off rivals that would squeeze all others against it."""
+    measures = [row["limits"][index] for _, row in named]
+    if (allowed := measures[0]["allowed"]) is None:
+        return measures
+    distances = [abs(measure["mean"] - allowed) for measure in measures]
+    picks = [far for far, (standing, _) in zip(distances, named, strict=True) if standing in ("picked", "guess")]
+    reach = _FAR * max([median_high(distances), *picks]) or math.inf
+    return [measure for measure, far in zip(measures, distances, strict=True) if far <= reach]
 
 
 def _bulk(values: np.ndarray) -> list[float]:
