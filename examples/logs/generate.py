@@ -7,6 +7,8 @@ import numpy as np
 
 # The chance of a right answer on an average question, and the mean cost.
 PROMPTS = {"terse": (0.55, 0.05), "few-shot": (0.80, 0.11), "step-by-step": (0.88, 0.42), "persona": (0.58, 0.08)}
+# The chances that a user buys, and comes back.
+VARIANTS = {"control": (0.10, 0.60), "one-click": (0.19, 0.69), "pop-up": (0.26, 0.42)}
 
 
 def write(name, header, rows):
@@ -33,8 +35,15 @@ def screen(random):
         yield f"g{number:03}", *random.normal(effect, 1, 2).round(2)
 
 
+def checkout(random):
+    for user in range(1, 3001):
+        variant = random.choice(list(VARIANTS))
+        yield user, variant, *(int(random.random() < chance) for chance in VARIANTS[variant])
+
+
 if __name__ == "__main__":
     random = np.random.default_rng(1)
     write("prompts.csv", ["prompt", "question", "correct", "cost"], prompts(random))
     write("slogans.csv", ["slogan", "not_liked", "liked", "loved"], slogans(random))
     write("screen.csv", ["gene", "z1", "z2"], screen(random))
+    write("checkout.csv", ["user", "variant", "bought", "kept"], checkout(random))

@@ -3,6 +3,7 @@
 import json
 import math
 import random
+import re
 
 import pytest
 
@@ -63,7 +64,7 @@ def test_a_tie_ends_with_a_tolerance_and_names_one_without():
     answer = constant(tied, top=2, budget=3_000)
     assert (answer.status, answer.evaluations, answer.to_dict()["stopped"]) == ("undecided", 3_000, "budget")
     assert 0 < answer.provable_tolerance < 0.05
-    assert "Provable now" in str(answer)
+    assert "can be proven now" in str(answer)
 
 
 def test_no_result_one_result_and_equal_results_render():
@@ -145,3 +146,22 @@ def test_an_answer_does_not_change_with_later_results():
     early = study.run(lambda ticket: {"x": ticket.candidate == "a"}, budget=4)
     assert study.run(lambda ticket: {"x": ticket.candidate == "a"}, budget=400).status == "proven"
     assert (early.status, early.evaluations) == ("undecided", 4)
+
+
+def test_a_percentage_in_place_of_a_share_does_not_pass_in_silence():
+    def notes(**question):
+        return " ".join(told({"A": [1], "B": [0]}, **question).to_dict()["notes"])
+
+    assert "x <= 5 holds for any results in range" in notes(subject_to=["x <= 5"])
+    assert "units" not in notes(subject_to=["x <= 0.05"], tolerance=0.02)
+    wide = sl.Study(["A", "B"], {"x": UNIT}, sl.Best(maximize="x", tolerance=2))
+    assert "A tolerance of 2 spans the whole range" in str(wide.answer())
+    with pytest.raises(sl.InputError, match=r"guards against nothing.* write 0\.02"):
+        notes(subject_to=["x >= baseline - 2"], baseline="A")
+
+
+def test_a_printed_interval_holds_the_true_one():
+    answer = told({"A": [1, 0, 1] * 30, "B": [0, 0, 1] * 30})
+    printed = re.findall(r"\[([\d.]+), ([\d.]+)\]", str(answer))
+    for row, (low, high) in zip(answer.candidates(), printed, strict=True):
+        assert 0 <= row["objective"]["low"] - float(low) < 0.01 and 0 <= float(high) - row["objective"]["high"] < 0.01

@@ -43,7 +43,7 @@ def test_the_population_tolerance_is_the_least_that_the_same_cells_prove():
 
     assert tolerance == listed.to_dict()["population"]["tolerance"] > 0
     assert (status(tolerance), status(0.99 * tolerance)) == ("proven", "undecided")
-    assert "A can be proven with a tolerance of" in words(listed)
+    assert "the same answer is proven to within" in words(listed)
 
 
 def test_a_limit_kept_on_the_list_is_not_claimed_for_the_population():
@@ -75,4 +75,4 @@ def test_a_proven_tie_is_not_called_a_lead():
 def test_running_out_says_what_to_do():
     text = words(answer_on([[0, 1] * 20, [1, 0] * 20]))
     assert "The items ran out" in text
-    assert "Provable now" in text
+    assert "can be proven now" in text

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+from importlib.metadata import version
 
 import openpyxl
 import pytest
@@ -158,3 +159,41 @@ def test_a_study_that_has_not_started_is_not_created_by_looking(study_file, cli,
     status, _, err = cli("status", study_file())
     assert status == 2 and "has not started" in err
     assert cli("status", "absent.db")[0] == 2 and not list(folder.glob("*.db"))
+
+
+def test_a_plate_that_the_range_refused_is_told_after_amending(plate, cli, folder):
+    assert cli("tell", "study.toml", save(filled(plate[:2])))[0] == 0
+    status, _, errors = cli("tell", "study.toml", save(filled(plate[2:], score="1.5")))
+    assert status == 2 and "`amend`" in errors
+    file = folder / "study.toml"
+    file.write_text(file.read_text("utf-8").replace("high = 1 }", "high = 2 }", 1), "utf-8")
+    assert "`amend` loosens" in cli("ask", "study.toml")[2]
+    status, _, errors = cli("amend", "study.toml", "--ticket", 1, "--result", '{"score": 2, "toxic": 0}')
+    assert status == 0 and "'study~2'" in errors
+    assert cli("tell", "study.toml", "filled.csv")[0] == 0
+    assert cli("status", "study.toml", "--log", "log.csv")[0] == 0
+    assert read_table("log.csv").numbers("score").tolist() == [2, 0.25, 1.5, 1.5, 1.5, 1.5]
+
+    file.write_text(file.read_text("utf-8").replace("<= 0.5", "<= 0.6"), "utf-8")
+    status, _, errors = cli("amend", "study.toml")
+    assert status == 2 and "Only ranges and sigmas" in errors
+
+
+def test_a_blank_well_is_named_as_what_holds_up_the_proof(plate, cli):
+    output = cli("tell", "study.toml", save(filled([plate[0], *plate[2:]])))[1]
+    assert "1 ticket open, and the oldest is ticket 2. 4 later results will count" in output
+    assert "the oldest is ticket 2" in cli("ask", "study.toml")[2]
+
+
+def test_observe_takes_an_export_as_it_grows(study_file, cli):
+    study_file(evaluator="")
+    rows = [{"User": f"u{n}", "Arm": "ab"[n % 2], "Score": f"0,{9 - 6 * (n % 2)}"} for n in range(200)]
+    for count, new in ((4, 4), (200, 196), (200, 0)):
+        export = save(rows[:count], delimiter=";", title="Export\n")
+        status, output, errors = cli("observe", "study.toml", export, "--candidate", "arm", "--id", "user", "--json")
+        assert status == 0 and f"Recorded {new} new row" in errors
+    assert [json.loads(output)[key] for key in ("status", "picks", "evaluations")] == ["proven", ["a"], 200]
+
+
+def test_the_version_is_that_of_the_package(cli):
+    assert cli("--version")[:2] == (0, f"shortlist {version('shortlist')}\n")

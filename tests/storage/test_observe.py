@@ -1,12 +1,15 @@
 """Batches that were assigned elsewhere prove only what their totals prove."""
 
 import random
+from datetime import date
 
+import polars as pl
 import pytest
 
 import shortlist as sl
 from shortlist.engine.engine import Engine
 from shortlist.engine.tally import FOLDED
+from shortlist.tables import write_table
 from tests.rates import most_errors
 from tests.storage.support import METRICS, advance, new_study
 
@@ -140,3 +143,57 @@ def test_a_bad_batch_is_refused_whole(options, last, message):
     with pytest.raises(sl.InputError, match=message):
         study.observe([*rows("a", 1, 1), last])
     assert study.version == 0
+
+
+def visits(count, seed=0):
+    chance = random.Random(seed)
+    return [
+        {"user": f"u{seed}-{number}", "variant": chance.choice("ab"), "right": chance.random() < 0.5, "cost": 0}
+        for number in range(count)
+    ]
+
+
+def test_a_table_gives_the_same_as_pairs(tmp_path):
+    rows, answers = [*visits(60), {"user": "gone", "variant": "c", "right": None, "cost": None}], []
+    pairs = [(row["variant"], None if row["right"] is None else row) for row in rows]
+    write_table(tmp_path / "day.xlsx", {name: [row[name] for row in rows] for name in rows[0]})
+    for batch in (pairs, rows, pl.DataFrame(rows), tmp_path / "day.xlsx"):
+        study = new_study()
+        assert study.observe(batch, date(2025, 3, 3), candidate=None if batch is pairs else "variant") == 61
+        assert set(study.log()["cause"]) == {"2025-03-03"}
+        answers.append(study.answer().to_dict())
+    assert all(answer == answers[0] for answer in answers) and answers[0]["lost"] == 1
+
+
+@pytest.mark.parametrize("arranged", [list, reversed, lambda rows: sorted(rows, key=lambda row: row["variant"])])
+def test_the_totals_so_far_are_refused_without_ids(storage, arranged):
+    study, monday, tuesday = new_study(storage), visits(200), visits(200, seed=1)
+    study.observe(arranged(monday), "Monday", candidate="variant")
+    for again in (monday, monday + tuesday):
+        with pytest.raises(sl.InputError, match="results of an earlier one"):
+            study.observe(arranged(again), "Tuesday", candidate="variant")
+    with pytest.raises(sl.InputError, match="Earlier batches had no id column"):
+        study.observe(monday + tuesday, candidate="variant", id="user")
+    assert study.observe(arranged(tuesday), "Tuesday", candidate="variant") == 200
+    with pytest.raises(sl.InputError, match="results of an earlier one"):
+        study.observe(arranged(monday), "Wednesday", candidate="variant")
+
+
+def test_with_ids_the_totals_so_far_prove_what_the_days_do(storage):
+    days, totals, daily = [visits(100, seed) for seed in range(3)], new_study(storage), new_study()
+    for count, day in enumerate(days, 1):
+        so_far = random.Random(0).sample([row for rows in days[:count] for row in rows], 100 * count)
+        assert totals.observe(so_far, candidate="variant", id="user") == daily.observe(day, candidate="variant") == 100
+    assert totals.observe(so_far, candidate="variant", id="user") == 0
+    assert totals.answer().to_dict() == daily.answer().to_dict()
+
+    first, new = days[0][0], visits(1, seed=9)[0]
+    for rows, options, message in [
+        ([new, first | {"right": not first["right"]}], {"id": "user"}, "row 1: the id 'u0-0' was added before with"),
+        ([new, new], {"id": "user"}, "row 1: the id 'u9-0' is also at the table, row 0"),
+        ([new | {"cost": None}, first], {"id": "user"}, "row 0: .* lacks the metric 'cost'"),
+        ([new], {}, "Earlier batches had an id column"),
+    ]:
+        with pytest.raises(sl.InputError, match=message):
+            totals.observe(rows, candidate="variant", **options)
+    assert totals.answer().evaluations == 300

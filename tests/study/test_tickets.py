@@ -1,9 +1,10 @@
 """Asking and telling in memory: results may come late, out of order, twice or never."""
 
 import random
-from collections import Counter
+from collections import Counter, namedtuple
 
 import numpy as np
+import polars as pl
 import pytest
 
 import shortlist as sl
@@ -150,3 +151,18 @@ def test_a_budget_is_exact_and_a_larger_one_resumes():
     assert study.run(evaluate, budget=100, workers=8).evaluations == 100
     assert study.run(evaluate, budget=130, workers=8).evaluations == 130
     assert sorted(started) == list(range(1, 131))
+
+
+def test_names_and_results_may_come_from_arrays_and_frames():
+    class Series:  # As in pandas: it has keys, and is no Mapping.
+        keys = {"x": 0, "y": 0}.keys
+
+        def __getitem__(self, key):
+            return np.float32(0.5)
+
+    study = sl.Study(np.array(["a", "b"]), {"x": UNIT, "y": UNIT}, sl.Best(maximize="x"))
+    study.tell(study.ask(), Series())
+    study.tell(study.ask(), namedtuple("Result", "y x")(0.5, 0.5))
+    assert study.log()["x"] == [0.5, 0.5] and {type(name) for name in study.log()["candidate"]} == {str}
+    with pytest.raises(sl.InputError, match="not a whole table"):
+        sl.Study(pl.DataFrame({"name": ["a", "b"]}), {"x": UNIT}, sl.Best(maximize="x"))

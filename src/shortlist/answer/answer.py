@@ -90,7 +90,7 @@ class Answer:
     def to_dict(self, rows: int | None = None) -> dict[str, Any]:
         """Plain data without NaN. `rows` keeps only that many candidates, for a quick look at a large study."""
         reading, problem = self._reading, self.problem
-        findings = reading.findings
+        findings, history = reading.findings, [] if reading.refuted else self._source.history
         counts = np.bincount(findings.rows["verdict"][reading.order], minlength=len(VERDICTS))
         answer = {
             "status": self.status,
@@ -117,7 +117,7 @@ class Answer:
             "spend": self._circumstances.spend,
             "verdicts": dict(zip(VERDICTS, counts.tolist(), strict=True)),
             "unevaluated": len(problem.candidates) - len(reading.order),
-            "history": [{"evaluations": count, "value": value} for count, value in self._source.history],
+            "history": [{"evaluations": count, "value": value} for count, value in history],
             "candidates": self.candidates(0, rows),
         }
         return answer | {"bound": self.bound} if problem.question.kind == "good" else answer

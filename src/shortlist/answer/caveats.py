@@ -7,6 +7,7 @@ from shortlist.answer.reading import Reading
 from shortlist.answer.reasons import claim_phrase
 from shortlist.engine import method
 from shortlist.engine.methods.above.state import controls_fdr
+from shortlist.engine.tally import OBJECTIVE, SURE
 from shortlist.phrases import counted, listed, percent, rounded, short
 from shortlist.question.metrics import Bounded, SubGaussian
 from shortlist.question.problem import Problem
@@ -18,6 +19,7 @@ _STOPS = {
     "spend": "One more evaluation could pass the cap on spending. A higher max_spend resumes the study.",
     "interrupted": "The study was interrupted.",
     "failed": "The run stopped at a failure.",
+    "refuted": "Either a result is mistyped, or the sigma is too small. `amend` mends both, and keeps the results.",
     "exhausted": "There is nothing left to evaluate.",
 }
 
@@ -25,7 +27,7 @@ _STOPS = {
 def missing(reading: Reading) -> list[str]:
     """The open claims that are furthest from their proofs, and what can be proven now instead."""
     findings, question = reading.findings, reading.problem.question
-    if findings.proven:
+    if findings.proven or reading.refuted:
         return []
     if isinstance(question, Above):
         return _next_hits(reading)
@@ -44,9 +46,9 @@ def missing(reading: Reading) -> list[str]:
     least, objective = findings.provable_tolerance, reading.problem.objective
     tolerance = "inf" if least is None else rounded(least, up=True, digits=2)
     # Rounded up, it may be the whole range.
-    if findings.provable_picks and float(tolerance) < objective.high - objective.low:
+    if findings.provable_picks and not objective.is_spanned_by(float(tolerance)):
         picks = listed(reading.names(findings.provable_picks))
-        lines.append(f"Provable now: {picks}, with a tolerance of {tolerance}.")
+        lines.append(f"If a tolerance of {tolerance} will do, {picks} can be proven now.")
     else:
         lines.append("No useful tolerance can be proven yet.")
     return lines
@@ -76,7 +78,7 @@ def notes(reading: Reading) -> list[str]:
     facts, lines = reading.circumstances, []
     if reading.stopped in _STOPS:
         lines.append(_STOPS[reading.stopped])
-    lines += scope.notes(reading)
+    lines += [*_empty_demands(reading.problem), *_lone_results(reading), *scope.notes(reading)]
     if lost := int(reading.lost.sum()):
         lines.append(f"{counted(lost, 'evaluation')} lost: each counts against every claim about its candidate.")
     if facts.retried:
@@ -86,8 +88,32 @@ def notes(reading: Reading) -> list[str]:
     if facts.last_failure:
         lines.append(f"The last failure was for {_gist(facts.last_failure)}")
     if facts.open:
-        lines.append(f"{counted(facts.open, 'ticket')} open: later results count as proof once these are in.")
+        waiting = int(reading.told.sum() - reading.tally.moments["n"][:, SURE, OBJECTIVE].sum())
+        held = f" {counted(waiting, 'later result')} will count as proof once it is told or failed." if waiting else ""
+        lines.append(f"{counted(facts.open, 'ticket')} open, and the oldest is ticket {facts.oldest_open}.{held}")
     return [*lines, *facts.notes]
+
+
+def _empty_demands(problem: Problem) -> list[str]:
+    """True, and seldom what was meant: most are a percentage where a share was wanted."""
+    lines = [
+        f"The limit {rule.limit} holds for any results in range, so it rules out nobody. Check its units."
+        for rule in problem.requirements
+        if rule.settled == 1 and not rule.region
+    ]
+    tolerance = getattr(problem.question, "tolerance", None) or 0
+    if problem.objective.is_spanned_by(tolerance):
+        lines.append(f"A tolerance of {tolerance:g} spans the whole range, so any candidate will do. Check its units.")
+    return lines
+
+
+def _lone_results(reading: Reading) -> list[str]:
+    """With a sigma, one wild number can be a whole proof, and there is no second to show a slip of the pen."""
+    picks = np.array(reading.findings.picks, np.int64)
+    lone = picks[(reading.told[picks] == 1) & (reading.findings.rows["verdict"][picks] == method.PICKED)]
+    if not len(lone) or not reading.problem.objective.sigma:
+        return []
+    return [f"A single result is all that is known of {listed(reading.names(lone))}. Check that it is no typo."]
 
 
 def _gist(failure: str) -> str:

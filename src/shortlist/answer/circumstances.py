@@ -9,6 +9,7 @@ from typing import Any
 class Circumstances:
     stopped: str | None = None  # Why an undecided study is not being run: "budget", "interrupted"...
     open: int = 0
+    oldest_open: int | None = None
     failures: Mapping[int, int] = field(default_factory=dict)  # By candidate.
     retried: int = 0
     filled: int = 0

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from shortlist.answer.circumstances import Circumstances
+from shortlist.answer.noise import Refutation, refutation, withheld
 from shortlist.engine.intervals import intervals
 from shortlist.engine.items.population import Population, population
 from shortlist.engine.method import OUTSCORED, Findings
@@ -25,9 +26,17 @@ _LISTING_PRIOR = 30
 class Reading:
     problem: Problem
     tally: Tally
-    findings: Findings
+    claimed: Findings  # By the method, on the strength of the declarations.
     circumstances: Circumstances
     done: bool
+
+    @cached_property
+    def refuted(self) -> Refutation | None:
+        return refutation(self.problem, self.tally)
+
+    @cached_property
+    def findings(self) -> Findings:
+        return withheld(self.problem, self.claimed) if self.refuted else self.claimed
 
     @property
     def told(self) -> np.ndarray:
@@ -51,6 +60,8 @@ class Reading:
     def stopped(self) -> str | None:
         if self.findings.proven:
             return "proven"
+        if self.refuted:
+            return "refuted"
         return "exhausted" if self.done else self.circumstances.stopped
 
     @cached_property

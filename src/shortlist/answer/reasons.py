@@ -50,11 +50,15 @@ def bound_phrase(reading: Reading) -> str:
     return f"mean {problem.objective_text} is at {'least' if maximizes else 'most'} {value}"
 
 
+def _within(tolerance: float | None) -> str:
+    return f", to within {tolerance:g}" if tolerance else ""
+
+
 def _rank_phrase(problem: Problem) -> str:
     """For a pick that is no rival's closest contest."""
     tolerance = getattr(problem.question, "tolerance", 0)
     among = f"{problem.objective_text} is among the {'highest' if problem.question.sign > 0 else 'lowest'}"
-    return f"{among} {getattr(problem.question, 'top', 1):,}" + (f", to within {tolerance:g}" if tolerance else "")
+    return f"{among} {getattr(problem.question, 'top', 1):,}{_within(tolerance)}"
 
 
 def claim_phrase(reading: Reading, candidate: int) -> str:
@@ -72,9 +76,8 @@ def claim_phrase(reading: Reading, candidate: int) -> str:
     other, objective = short(problem.candidates[row["subject"]]), problem.objective_text
     better, worse = ("higher", "lower") if question.sign > 0 else ("lower", "higher")
     direction = better if claim == method.OUTSCORED_BY else worse
-    if not question.tolerance:  # The guarantee does not rule out an exact tie.
-        return f"{objective} is no {direction} than for {other}"
-    return f"{objective} is at most {question.tolerance:g} {direction} than for {other}"
+    # The guarantee does not rule out an exact tie.
+    return f"{objective} is no {direction} than for {other}{_within(question.tolerance)}"
 
 
 def reason(reading: Reading, candidate: int, is_pick: bool) -> str:
@@ -94,6 +97,8 @@ def reason(reading: Reading, candidate: int, is_pick: bool) -> str:
         return phrase
     if not reading.told[candidate]:
         return "no result yet"
+    if reading.refuted:
+        return "not proven"
     if isinstance(question, Good) and not phrase and not is_pick:
         return "not ruled out"
     row = reading.findings.rows[candidate]

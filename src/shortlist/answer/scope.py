@@ -83,7 +83,7 @@ def _beyond(reading: Reading) -> list[str]:
     elif found["tolerance"] == 0:
         claim = "the same answer is proven with no tolerance"
     else:
-        claim = f"{listed(picks)} can be proven with a tolerance of {rounded(found['tolerance'], up=True, digits=2)}"
+        claim = f"the same answer is proven to within {rounded(found['tolerance'], up=True, digits=2)}"
     return [f"For other items like these, {claim}."]
 
 

@@ -7,8 +7,10 @@ from typing import Annotated
 import typer
 
 from shortlist import __version__
+from shortlist.cli.amend import amend
 from shortlist.cli.analyze import analyze
 from shortlist.cli.ask import ask
+from shortlist.cli.observe import observe
 from shortlist.cli.output import remark
 from shortlist.cli.replay import replay
 from shortlist.cli.report import report
@@ -42,6 +44,8 @@ app.command()(replay)
 app.command()(analyze)
 app.command()(ask)
 app.command()(tell)
+app.command()(observe)
+app.command()(amend)
 app.command()(status)
 app.command()(report)
 app.command()(serve)

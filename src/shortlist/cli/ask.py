@@ -71,6 +71,11 @@ def ask(
             tickets = sorted([*study.open_tickets(), *study.lost_tickets()])
             reason = "" if tickets else "No ticket lacks a result."
         else:
+            if earlier := study.open_tickets():
+                remark(
+                    f"{counted(len(earlier), 'earlier ticket')} open, and the oldest is ticket {earlier[0].id}. "
+                    "No later result counts as proof until they are told or failed. --open lists them."
+                )
             tickets, reason = _issue(study, count, budget, math.inf if lease is None else lease)
         worksheet = _write(study, tickets, output) if tickets and (output or not as_json) else None
         if as_json:
@@ -116,7 +121,6 @@ def _write(study: "Study", tickets: list["Ticket"], output: Path | None) -> str:
 
 
 def _report(count: int, worksheet: str | None, reason: str) -> None:
-
     if worksheet:
         say(f"Wrote {counted(count, 'ticket')} to {worksheet}. Fill it in for `shortlist tell`.")
     if reason:

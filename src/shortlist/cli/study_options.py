@@ -1,8 +1,11 @@
-"""The arguments that name a stored study."""
+"""The arguments that commands on a stored study share."""
 
-from typing import Annotated
+import json
+from typing import Annotated, Any
 
 import typer
+
+from shortlist.errors import InputError
 
 Target = Annotated[
     str, typer.Argument(metavar="STUDY", help="A study file (.toml), or a store: a path or a PostgreSQL URL.")
@@ -17,3 +20,10 @@ Name = Annotated[
 ]
 Fresh = Annotated[bool, typer.Option("--fresh", help="Start the study again. The old one stays in the store.")]
 Budget = Annotated[int | None, typer.Option(metavar="N", help="The most evaluations in all, earlier ones included.")]
+
+
+def parsed_result(result: str) -> Any:
+    try:
+        return json.loads(result)
+    except (ValueError, RecursionError):
+        raise InputError(f"""--result must be JSON, such as '{{"score": 1}}', not {result!r:.80}.""") from None

@@ -1,13 +1,12 @@
 """`shortlist tell`: record a filled worksheet, or the outcome of one ticket."""
 
-import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from shortlist.cli.output import Json, Output, Report, keep_input, remark, show
-from shortlist.cli.study_options import Name, Storage, Target
+from shortlist.cli.study_options import Name, Storage, Target, parsed_result
 from shortlist.errors import InputError
 from shortlist.phrases import counted
 
@@ -56,12 +55,5 @@ def tell(
         elif ticket is not None and failed is not None:
             study.fail(ticket, failed)
         elif ticket is not None and result is not None:
-            study.tell(ticket, _parsed(result))
+            study.tell(ticket, parsed_result(result))
         show(study.answer(), as_json, output, report, study.name)
-
-
-def _parsed(result: str) -> Any:
-    try:
-        return json.loads(result)
-    except (ValueError, RecursionError):
-        raise InputError(f"""--result must be JSON, such as '{{"score": 1}}', not {result!r:.80}.""") from None

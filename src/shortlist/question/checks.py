@@ -40,6 +40,8 @@ def names(values: object, what: str, most: int, kinds: tuple[type, ...] = (str,)
     """A non-empty list of distinct names."""
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise InputError(f"{what}s must be a list of names, not {values!r}.")
+    if hasattr(values, "columns"):
+        raise InputError(f"{what}s must be a list of names, not a whole table. Pass the column that names them.")
     if isinstance(values, set | frozenset):
         values = sorted(values, key=str)  # The order of a set differs between processes.
     listed = tuple(_plain(value) for value in islice(values, most + 1))

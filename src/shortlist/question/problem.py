@@ -81,6 +81,17 @@ class Problem:
         return not any(score.sigma for score in (self.objective, *(r.score for r in self.requirements)))
 
     @property
+    def proves_from_totals(self) -> bool:
+        """Whether the proofs hold whoever chose the evaluations. The papers' methods rest on schedules of their own."""
+        return self.method in ("default", "uniform")
+
+    @property
+    def metrics_in_proofs(self) -> set[str]:
+        """The metrics whose range or sigma a verdict rests on."""
+        limited = {name for rule in self.requirements if rule.score.cut is None for name in rule.metrics}
+        return limited | {name for name, weight in zip(self.metrics, self.objective.weights, strict=True) if weight}
+
+    @property
     def custom_regions(self) -> list[CustomRegion]:
         leaves = [leaf for rule in self.requirements if rule.region for leaf in rule.region.leaves()]
         shapes = [leaf.region if isinstance(leaf, Outside) else leaf for leaf in leaves]
@@ -90,6 +101,11 @@ class Problem:
         twin = copy.copy(self)
         twin.seed = seed
         return twin
+
+    def with_metrics(self, metrics: Mapping[str, Metric]) -> "Problem":
+        """With these declarations in place of those of the same names."""
+        rest = self.confidence, self.seed, self.method, self.items, self.scope, self.independent_metrics
+        return Problem(self.candidates, {**self.metrics, **metrics}, self.question, *rest)
 
     def to_score(self, value: float) -> float:
         """A value of the objective as written, on the engine's higher-is-better scale."""

@@ -32,6 +32,10 @@ class ResultReader:
         return tuple(values)
 
     def _named(self, result: Any, candidate: str) -> Mapping[str, Any]:
+        if hasattr(result, "keys"):  # A row of a data frame, or of a database.
+            return dict(result)
+        if hasattr(result, "_asdict"):
+            return result._asdict()
         if len(self._metrics) == 1:
             return dict.fromkeys(self._metrics, result)
         raise InputError(
@@ -55,5 +59,6 @@ class ResultReader:
         if metric.clip:
             return min(max(value, metric.low), metric.high)
         raise OutOfRange(
-            f"{place}, outside its range [{metric.low:g}, {metric.high:g}]. Declare a wider range, or one that clips."
+            f"{place}, outside its range [{metric.low:g}, {metric.high:g}]. If the value is right, widen the range "
+            "or let it clip: `amend` does that and keeps the results so far."
         )

@@ -26,6 +26,10 @@ class Score:
     sigma: float = 0.0
     cut: float | None = None
 
+    def is_spanned_by(self, gap: float) -> bool:
+        """Whether no two means can be further apart than this."""
+        return gap >= self.high - self.low
+
 
 @dataclass(frozen=True)
 class Requirement:
@@ -120,6 +124,11 @@ def requirement(
             )
         level = (limit.percentile if limit.at_most else 100 - limit.percentile) / 100
     needed = Requirement(limit, score, level, margin)
+    if limit.control == 1 and score.high - score.low == 1 and needed.settled == 1:
+        raise InputError(
+            f"The limit {str(limit)!r} allows more than the whole range, so it guards against nothing. "
+            f"If you mean {-level:g} points in a hundred, write {-level / 100:g}."
+        )
     if level > needed.span[1] or (level == needed.span[1] and (limit.strict or not finite)):
         raise InputError(
             f"The limit {str(limit)!r} is at or past the edge of the declared range, so it can never be proven: "

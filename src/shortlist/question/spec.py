@@ -58,7 +58,7 @@ class QuestionSpec(Spec):
         given = self.model_dump(exclude={"kind"}, exclude_none=True)
         allowed = [field.name for field in fields(question)]
         if extra := [name for name in given if name not in allowed]:
-            raise InputError(f"A {self.kind!r} question takes no {extra[0]!r}. It takes {', '.join(allowed)}.")
+            raise InputError(f"The question {self.kind!r} takes no {extra[0]!r}. It takes {', '.join(allowed)}.")
         if issubclass(question, Above) and not {"objective", "threshold"} <= set(given):
             raise InputError(f"The question {self.kind!r} needs an objective and a threshold.")
         return question(**given)

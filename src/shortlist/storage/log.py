@@ -29,6 +29,7 @@ _LATEST = _EVENTS.where(events.c.number == select(func.max(_OF_TICKET.c.number))
 
 _THE_RECORD = (records.c.study == _STUDY, records.c.key == bindparam("key"))
 _GET, _DROP, _PUT = select(records.c.data).where(*_THE_RECORD), records.delete().where(*_THE_RECORD), records.insert()
+_KEYS = select(records.c.key).where(records.c.study == _STUDY)
 
 
 class Head(NamedTuple):
@@ -67,22 +68,34 @@ class Log:
         return cls(database, known[name], name)
 
     @classmethod
-    def find_or_create(cls, database: Database, name: str, row: dict[str, str], first: dict[str, bytes]) -> "Log":
-        """The study of that name. A new one gets the columns in `row` and the records in `first`."""
+    def find_or_create(
+        cls, database: Database, name: str, row: dict[str, str], first: dict[str, bytes], earlier: Sequence[tuple]
+    ) -> "Log":
+        """The study of that name. A new one gets the columns in `row`, the records in `first` and `earlier` events."""
         backend = database.backend
         with database.transaction(backend.begin_reading):
-            if found := database.run(_NAMED, name=name):
-                return cls(database, found[0][0], name)
-        with database.transaction(backend.begin_creating):
-            if found := database.run(_NAMED, name=name):
-                return cls(database, found[0][0], name)
-            given = {"name": name, "length": 0, "snapshot": 0, **row}
-            columns: dict[str, Any] = {column: bindparam(column) for column in given}
-            database.run(studies.insert().values(created=backend.clock, updated=backend.clock, **columns), **given)
-            log = cls(database, database.run(_NAMED, name=name)[0][0], name)
-            for key, data in first.items():
-                log.put(key, data)
-            return log
+            found = database.run(_NAMED, name=name)
+        if not found:
+            with database.transaction(backend.begin_creating):
+                if not (found := database.run(_NAMED, name=name)):
+                    return cls._create(database, {"name": name, "length": len(earlier), **row}, first, earlier)
+        if earlier:
+            raise InputError(f"{database.address.shown} has a study named {name!r} already.")
+        return cls(database, found[0][0], name)
+
+    @classmethod
+    def _create(
+        cls, database: Database, row: dict[str, Any], first: dict[str, bytes], earlier: Sequence[tuple]
+    ) -> "Log":
+        now, given = database.backend.clock, row | {"snapshot": 0}
+        columns: dict[str, Any] = {column: bindparam(column) for column in given}
+        database.run(studies.insert().values(created=now, updated=now, **columns), **given)
+        log = cls(database, database.run(_NAMED, name=row["name"])[0][0], row["name"])
+        for key, data in first.items():
+            log.put(key, data)
+        if earlier:
+            log.append(0, earlier)
+        return log
 
     def begin(self, write: bool) -> Head:
         """Starts a transaction. One that writes has the study to itself."""
@@ -126,6 +139,9 @@ class Log:
     def get(self, key: str) -> bytes | None:
         rows = self.database.run(_GET, study=self._study, key=key)
         return rows[0][0] if rows else None
+
+    def record_keys(self) -> list[str]:
+        return [key for (key,) in self.database.run(_KEYS, study=self._study)]
 
     def put(self, key: str, data: bytes) -> None:
         self.database.run(_DROP, study=self._study, key=key)

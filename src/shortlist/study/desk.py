@@ -232,7 +232,7 @@ class Desk:
         if last.values != values:
             raise InputError(
                 f"Ticket {number} for {self._names[candidate]!r} already has the result "
-                f"{self._named(last.values or ())}, so {self._named(values)} is refused."
+                f"{self._named(last.values or ())}, so {self._named(values)} is refused. `amend` corrects a result."
             )
         return None
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from shortlist.answer.circumstances import Circumstances
+from shortlist.study.amending import lineage
 from shortlist.study.journal.memory import Journal
 
 _OBSERVED = (
@@ -19,18 +20,24 @@ def circumstances(journal: Journal, stopped: str | None) -> Circumstances:
     return Circumstances(
         stopped=stopped,
         open=len(ledger.open),
+        oldest_open=next(iter(ledger.open), None),
         failures=dict(ledger.failures),
         retried=ledger.retried,
         filled=ledger.filled,
         last_failure=failure and f"{journal.problem.candidates[failure.candidate]}: {failure.cause}",
         spend=spending,
         assumptions=[_OBSERVED] if ledger.observed else [],
-        notes=[_spending_note(spending)] if spending else [],
+        notes=[*([_spending_note(spending)] if spending else []), *lineage(journal).notes],
     )
 
 
 def _spending_note(spending: dict[str, Any]) -> str:
-    cap = "" if spending["max"] is None else f" of at most {spending['max']:,.8g}"
+    cap = "" if spending["max"] is None else f" of at most {spending['max']:,.15g}"
     reserved = spending["reserved"]
-    unknown = f", and up to {reserved:,.8g} more on tickets without a result" if reserved else ""
-    return f"Spent on {spending['metric']}: {spending['spent']:,.8g}{cap}{unknown}."
+    unknown = f", and up to {_amount(reserved)} more on tickets without a result" if reserved else ""
+    return f"Spent on {spending['metric']}: {_amount(spending['spent'])}{cap}{unknown}."
+
+
+def _amount(value: float) -> str:
+    """To the cent, or to three digits where that is finer."""
+    return f"{round(value, 2):,.15g}" if value >= 1 else f"{value:.3g}"

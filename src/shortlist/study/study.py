@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
+from datetime import date
 from typing import TYPE_CHECKING, Any, Self
 
 from shortlist.answer.answer import Answer
@@ -12,11 +13,13 @@ from shortlist.errors import InputError
 from shortlist.question.metrics import Metric
 from shortlist.question.problem import Problem
 from shortlist.question.questions import Question
-from shortlist.study.batches import add_batch, read_batch
+from shortlist.study.amending import amended, lineage
 from shortlist.study.desk import Desk
 from shortlist.study.failures import FailurePolicy, OnError
 from shortlist.study.journal.export import log_columns
 from shortlist.study.journal.memory import Journal, item_order
+from shortlist.study.observing.adding import add_batch
+from shortlist.study.observing.batch import read_batch
 from shortlist.study.running.leases import Backlog, backlog
 from shortlist.study.running.runner import Runner
 from shortlist.study.settings import DEFAULT_LEASE, Settings
@@ -79,8 +82,12 @@ class Study(Desk):
         """
         from shortlist.study.journal.stored import open_existing
 
+        return cls._of(open_existing(storage, name, read_only))
+
+    @classmethod
+    def _of(cls, journal: Journal) -> Self:
         study = cls.__new__(cls)
-        Desk.__init__(study, open_existing(storage, name, read_only))
+        Desk.__init__(study, journal)
         return study
 
     @property
@@ -152,15 +159,51 @@ class Study(Desk):
             )
             self._unblock()
 
-    def observe(self, results: Iterable[tuple[str, Any]], key: str | None = None) -> None:
-        """Adds a batch that was assigned elsewhere: pairs of a candidate and its result, or None for a lost one.
+    def observe(
+        self,
+        results: Any,
+        key: str | date | None = None,
+        *,
+        candidate: str | None = None,
+        id: str | None = None,
+        sheet: str | None = None,
+    ) -> int:
+        """Adds a batch that was assigned elsewhere, and returns the number of new rows.
 
-        The rows may be in any order, but must be all the evaluations of their period, and each must be new.
+        `results` is a table (a path, a data frame or a list of mappings) with a `candidate` column and one for each
+        metric, or pairs of a candidate and its result, with None for a lost one. The rows may be in any order, but
+        must be all the evaluations of their period. Each must be new, unless the column `id` tells the old ones.
         `key` names the batch, such as its date, so that adding it again changes nothing.
         """
-        journal, rows = self._journal, read_batch(self.problem, results)
+        journal, batch = self._journal, read_batch(self.problem, results, candidate, id, sheet)
         with journal.writing:
-            add_batch(journal, rows, key)
+            return add_batch(journal, batch, key)
+
+    def amend(
+        self,
+        metrics: Mapping[str, Metric] | None = None,
+        results: Mapping[Ticket, Any] | Mapping[int, Any] | None = None,
+        *,
+        name: str | None = None,
+    ) -> Self:
+        """A new study with every ticket and result of this one, which stays as it is.
+
+        `metrics` widens ranges or raises sigmas, and `results` gives tickets their corrected results. A stored study's
+        successor is kept beside it, under `name`.
+        """
+        if not isinstance(metrics, Mapping | None) or not isinstance(results, Mapping | None):
+            raise InputError("metrics must map names to declarations, and results must map tickets to results.")
+        journal = self._journal
+        with journal.reading:
+            corrections = {self._find(ticket)[0]: result for ticket, result in (results or {}).items()}
+            new = amended(journal, metrics or {}, corrections)
+        return self._of(journal.successor(new, name))
+
+    @property
+    def earlier_names(self) -> list[str]:
+        """The names of the studies that this one was amended from."""
+        with self._journal.reading:
+            return lineage(self._journal).names
 
     def transaction(self) -> AbstractContextManager[Any]:
         """A `with` block whose calls are saved together when it ends, each accepted or refused on its own.

@@ -48,10 +48,14 @@ def home_of(file: StudyFile, storage: str | None = None, name: str | None = None
             storage = str(file.path.parent / Path(storage).expanduser())
     if name and not fresh:
         return Home(storage, name, file)
-    name = name or file.spec.name or file.path.stem
+    return Home(storage, numbered_name(storage, name or file.spec.name or file.path.stem, fresh), file)
+
+
+def numbered_name(storage: str, name: str, fresh: bool) -> str:
+    """The latest of NAME, NAME~2 and so on, or with `fresh` the next."""
     starts = (re.fullmatch(rf"{re.escape(name)}(?:~([0-9]+))?", stored) for stored in _names(storage))
     number = max((int(start[1] or 1) for start in starts if start), default=0) + fresh
-    return Home(storage, f"{name}~{number}" if number > 1 else name, file)
+    return f"{name}~{number}" if number > 1 else name
 
 
 def create_or_resume(file: StudyFile, home: Home | None, max_spend: float | None = None) -> Study:

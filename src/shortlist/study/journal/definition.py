@@ -25,9 +25,12 @@ def check_same(stored: Problem, given: Problem, place: str) -> None:
     """Refuses another question, naming the difference. The order of a list is no difference."""
     if found := _differences(describe(stored), describe(given), ""):
         more = f"; and {len(found) - _SHOWN} more" if len(found) > _SHOWN else ""
+        amend = " `amend` loosens a range or a sigma, and keeps the results." * all(
+            difference.startswith("metrics.") for difference in found
+        )
         raise InputError(
             f"{place} was defined differently: {'; '.join(found[:_SHOWN])}{more}. "
-            "Restore the definition to resume it, or give the new study another name."
+            f"Restore the definition to resume it, or give the new study another name.{amend}"
         )
 
 

@@ -14,6 +14,7 @@ _OWN_COLUMNS = ("ticket", "candidate", "item", "outcome", "cause", "asked_at", "
 
 def log_columns(problem: Problem, items: Sequence[str | int], events: Iterable[Event]) -> dict[str, list[Any]]:
     rows: list[list[Any]] = []
+    batch: list[list[Any]] = []  # Its key comes after its rows, and goes where a failure's cause would.
     by_ticket: dict[int, list[Any]] = {}
     for kind, ticket, candidate, values, cause, draw, time, _ in events:
         name = problem.candidates[candidate]
@@ -22,7 +23,11 @@ def log_columns(problem: Problem, items: Sequence[str | int], events: Iterable[E
             rows.append(by_ticket[ticket])
         elif kind == tickets.OBSERVED:
             rows.append([None, name, None, kind if values else tickets.LOST, cause, None, _stamp(time), values])
-        elif kind not in (tickets.RENEWED, tickets.CLOSED):
+            batch.append(rows[-1])
+        elif kind == tickets.CLOSED:
+            while batch:
+                batch.pop()[4] = cause
+        elif kind != tickets.RENEWED:
             row = by_ticket[ticket]
             if row[3] in (tickets.RETRIED, tickets.FILLED):
                 # The policy's outcome stands, so the metrics must not show this result as one that counts.

@@ -100,6 +100,15 @@ class Journal:
         """Keeps a note on the events that have just been recorded. Undoing those forgets it."""
         self._records[key] = self.length, data
 
+    def notes(self) -> dict[str, bytes]:
+        """All that has been remembered."""
+        return {key: data for key, (_, data) in self._records.items()}
+
+    def successor(self, amended: "Journal", name: str | None) -> "Journal":
+        """Keeps a new journal where this one is kept."""
+        amended.name = name or self.name
+        return amended
+
     def configure(self, settings: Settings) -> None:
         if settings.spend != self.settings.spend:
             vars(self).pop("ledger", None)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from operator import index
 
+from shortlist.answer.noise import refutation
 from shortlist.answer.source import Judged, Source
 from shortlist.engine.method import Findings
 from shortlist.errors import InputError, ShortlistError, StorageError
@@ -27,6 +28,7 @@ from shortlist.study.settings import Settings
 from shortlist.study.tickets import KINDS, Event
 
 DEFINITION, ORDER, SNAPSHOT, ENDING = "definition", "item order", "snapshot", "ending"
+_NO_PROGRESS = "{}"
 
 # Snapshots are at least this many events apart, and large ones further, so that they add little to each event.
 _LEAST_EVENTS = 512
@@ -36,14 +38,21 @@ _LARGEST_SNAPSHOT = 900_000_000
 
 
 def create_or_resume(storage: Storage, name: str, problem: Problem, settings: Settings) -> "StoredJournal":
-    name, definition = checked_name(name), write_definition(problem)
     Ledger(problem)  # A method that does not fit is refused before anything is stored.
+    return _stored(storage, name, Journal(problem, settings, item_order(problem)))
+
+
+def _stored(storage: Storage, name: str, start: Journal) -> "StoredJournal":
+    """A new study begins with all that `start` holds, in one transaction."""
+    problem = start.problem
+    name, definition = checked_name(name), write_definition(problem)
     outline = {"question": describe_question(problem.question), "candidates": len(problem.candidates)}
-    row = {"outline": json.dumps(outline), "settings": settings.to_json(), "progress": "{}"}
-    first = {DEFINITION: definition, ORDER: json.dumps(item_order(problem)).encode()}
+    row = {"outline": json.dumps(outline), "settings": start.settings.to_json(), "progress": _NO_PROGRESS}
+    first = start.notes() | {DEFINITION: definition, ORDER: json.dumps(start.order).encode()}
     database = Database(storage, create=True)
     try:
-        return StoredJournal(Log.find_or_create(database, name, row, first), (problem, definition))
+        log = Log.find_or_create(database, name, row, first, list(start.events()))
+        return StoredJournal(log, storage, (problem, definition))
     except BaseException:
         database.close()
         raise
@@ -52,7 +61,7 @@ def create_or_resume(storage: Storage, name: str, problem: Problem, settings: Se
 def open_existing(storage: Storage, name: str | None, read_only: bool) -> "StoredJournal":
     database = Database(storage, read_only)
     try:
-        return StoredJournal(Log.find(database, name))
+        return StoredJournal(Log.find(database, name), storage)
     except BaseException:
         database.close()
         raise
@@ -61,7 +70,8 @@ def open_existing(storage: Storage, name: str | None, read_only: bool) -> "Store
 class StoredJournal(Journal):
     """`_events` holds only what the current transaction has added. If that is not saved, the ledger is dropped."""
 
-    def __init__(self, log: Log, given: tuple[Problem, bytes] | None = None) -> None:
+    def __init__(self, log: Log, storage: Storage, given: tuple[Problem, bytes] | None = None) -> None:
+        self._storage = storage
         self._log, self._database, self.name = log, log.database, log.name
         self._place = f"The study {log.name!r} in {log.database.address.shown}"
         with self._database.transaction(self._database.backend.begin_reading):
@@ -133,6 +143,17 @@ class StoredJournal(Journal):
 
     def remember(self, key: str, data: bytes) -> None:
         self._log.put(key, data)
+
+    def notes(self) -> dict[str, bytes]:
+        own = (DEFINITION, ORDER, SNAPSHOT, ENDING)
+        return {key: self._log.get(key) or b"" for key in self._log.record_keys() if key not in own}
+
+    def successor(self, amended: Journal, name: str | None) -> "StoredJournal":
+        if name is None:
+            raise InputError(f"{self._place} stays as it is, so the amended study needs a name of its own.")
+        journal = _stored(self._storage, name, amended)
+        with journal.writing:  # Saves its progress and a snapshot.
+            return journal
 
     def configure(self, settings: Settings) -> None:
         self._settings_text = ""  # Read again by the next transaction, in case this one fails.
@@ -267,6 +288,7 @@ class StoredJournal(Journal):
         head, ledger, length = self._head, self.ledger, self.length
         if self._events:
             self._log.append(head.length, self._events)
+        if self._events or (length and head.progress == _NO_PROGRESS):
             head = head._replace(length=length, progress=self._progress(ledger))
         spacing = max(_LEAST_EVENTS, self._snapshot_cost // _COST_PER_EVENT)
         if self._needs_snapshot or length - head.snapshot >= spacing:
@@ -283,8 +305,9 @@ class StoredJournal(Journal):
         if findings is None and ledger.engine.done:
             findings = ledger.engine.findings()
             self._log.put(ENDING, write_ending(findings))
+        is_proven = findings and findings.proven and not refutation(self.problem, ledger.engine.tally)
         progress = {
-            "status": "proven" if findings and findings.proven else "undecided",
+            "status": "proven" if is_proven else "undecided",
             "done": findings is not None,
             "started": ledger.started,
             "evaluations": ledger.evaluations,

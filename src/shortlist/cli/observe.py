@@ -1,0 +1,47 @@
+"""`shortlist observe`: add a table of results that were assigned elsewhere."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from shortlist.cli.output import Json, Output, Report, keep_input, remark, show
+from shortlist.cli.study_options import Name, Storage, Target
+from shortlist.errors import InputError
+from shortlist.phrases import counted
+
+
+def observe(
+    target: Target,
+    batch: Annotated[Path, typer.Argument(metavar="FILE", help="A row for each evaluation, with every metric.")],
+    candidate: Annotated[str, typer.Option(metavar="COLUMN", help="The column of candidates.")] = "candidate",
+    id: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="A column that names each row, so that old ones are skipped.")
+    ] = None,
+    key: Annotated[str | None, typer.Option(metavar="TEXT", help="A name for the batch, such as its date.")] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet to read in a workbook.")] = None,
+    storage: Storage = None,
+    name: Name = None,
+    as_json: Json = False,
+    output: Output = None,
+    report: Report = None,
+) -> None:
+    """Add results that were assigned elsewhere, and show the answer.
+
+    Give every row of a period, such as a day on an A/B platform, in any order.
+
+    \b
+    Example:
+      shortlist observe checkout.toml export.csv --candidate variant --id user
+    """
+    from shortlist.studyfile import is_study_file
+    from shortlist.studyfile.stores import create_or_resume, find_home
+
+    if is_study_file(str(batch)):
+        raise InputError("The study comes first, and then the table, as in `shortlist observe study.toml monday.csv`.")
+    keep_input(batch, output)
+    home = find_home(target, storage, name)
+    with create_or_resume(home.file, home) if home.file else home.open() as study:
+        added = study.observe(batch, key, candidate=candidate, id=id, sheet=sheet)
+        remark(f"Recorded {counted(added, 'new row')}.")
+        show(study.answer(), as_json, output, report, study.name)

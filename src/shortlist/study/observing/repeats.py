@@ -1,0 +1,84 @@
+"""Keeps a row from counting twice, which would fake a proof. Exports often hold all the rows so far."""
+
+import hashlib
+import json
+from itertools import count, pairwise
+
+import numpy as np
+
+from shortlist.errors import InputError
+from shortlist.study.journal.memory import Journal
+from shortlist.study.observing.batch import Batch
+
+Notes = dict[str, bytes]
+
+_MARK = np.dtype([("id", "<u8"), ("row", "<u8")])
+# Independent results that change this often come again in the same order with a chance under 2 ** -30.
+_TELLING_CHANGES = 30
+_LAST_RUNS = "last batch"
+
+
+def digest(rows: object) -> str:
+    return hashlib.sha256(repr(rows).encode()).hexdigest()
+
+
+def unseen(journal: Journal, batch: Batch) -> tuple[Batch, Notes]:
+    """The rows that are new, and the notes by which to know them again."""
+    has_ids = journal.recall("ids 1") is not None
+    if journal.ledger.observed and has_ids != (batch.ids is not None):
+        raise InputError(
+            f"Earlier batches had {'an' if has_ids else 'no'} id column. Rows can be matched only if all have one, "
+            f"so {'name it here too' if has_ids else 'send only the new rows without it, or start a new study'}."
+        )
+    return (batch, _check_order(journal, batch)) if batch.ids is None else _by_id(journal, batch, batch.ids)
+
+
+def _by_id(journal: Journal, batch: Batch, ids: list[str]) -> tuple[Batch, Notes]:
+    first: dict[str, int] = {}
+    for row, name in enumerate(ids):
+        if first.setdefault(name, row) != row:
+            raise InputError(
+                f"{batch.place(row)}: the id {name!r:.80} is also at {batch.place(first[name])}. "
+                "Results of one user or sample are not independent, so give each one row."
+            )
+    marks = np.frombuffer(b"".join(_mark(name) + _mark(row) for name, row in zip(ids, batch.rows, strict=True)), _MARK)
+    is_new = np.ones(len(marks), bool)
+    for number in count(1):
+        if (stored := journal.recall(f"ids {number}")) is None:
+            break
+        earlier = np.frombuffer(stored, _MARK)
+        same = earlier[np.searchsorted(earlier["id"], marks["id"]).clip(max=len(earlier) - 1)]
+        is_known = same["id"] == marks["id"]
+        if len(changed := np.flatnonzero(is_known & (same["row"] != marks["row"]))):
+            raise InputError(
+                f"{batch.place(changed[0])}: the id {ids[changed[0]]!r:.80} was added before with another candidate "
+                "or result. Add a row only once its result is final, such as a week after each user joined."
+            )
+        is_new &= ~is_known
+    new = marks[is_new]
+    rows = [batch.rows[row] for row in np.flatnonzero(is_new).tolist()]
+    return batch._replace(rows=rows), {f"ids {number}": new[np.argsort(new["id"])].tobytes()}
+
+
+def _mark(value: object) -> bytes:
+    return hashlib.blake2b(repr(value).encode(), digest_size=8).digest()
+
+
+def _check_order(journal: Journal, batch: Batch) -> Notes:
+    """Without ids, the order of each candidate's results is all that can show them to be old."""
+    runs: dict[int, list] = {}
+    for candidate, values in sorted(batch.rows, key=lambda row: row[0]):
+        runs.setdefault(candidate, []).append(values)
+    mine = digest(list(runs.values()))
+    lengths, last = json.loads(journal.recall(_LAST_RUNS) or "[[], null]")
+    starts = digest([runs.get(candidate, [])[:length] for candidate, length in lengths])
+    ends = digest([runs.get(candidate, [])[-length:] for candidate, length in lengths])
+    if last in (starts, ends) or journal.recall(f"order {mine}"):
+        raise InputError(
+            "This batch holds the results of an earlier one, in the same order, and counting them twice would "
+            "fake a proof. Send only the new rows, not the totals so far."
+        )
+    if sum(one != other for run in runs.values() for one, other in pairwise(run)) < _TELLING_CHANGES:
+        return {}
+    outline = [[candidate, len(run)] for candidate, run in runs.items()]
+    return {_LAST_RUNS: json.dumps([outline, mine]).encode(), f"order {mine}": b"seen"}

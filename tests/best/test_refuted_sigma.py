@@ -1,0 +1,78 @@
+"""Results that refute a declared sigma leave nothing proven."""
+
+import json
+import random
+
+import numpy as np
+import pytest
+
+import shortlist as sl
+from shortlist.answer import noise
+from shortlist.engine.tally import SURE, new_tally
+from shortlist.question.problem import Problem
+from tests.rates import most_errors
+
+Z = {"z": sl.SubGaussian(1)}
+
+
+def noisy(deviation, means):
+    chance = random.Random(0)
+    return lambda ticket: chance.gauss(means.get(ticket.candidate, 0), deviation)
+
+
+@pytest.mark.parametrize("question", [sl.Best(maximize="z"), sl.Good(maximize="z"), sl.Above("z", 0.5, count=5)])
+def test_noise_three_times_the_sigma_proves_nothing_until_it_is_amended(question, tmp_path):
+    study = sl.Study([f"g{n}" for n in range(40)], Z, question, storage=tmp_path / "s.db")
+    with study.transaction():
+        evaluate = noisy(3, {})
+        while not study.done and study.started < 2000:
+            ticket = study.ask()
+            study.tell(ticket, evaluate(ticket))
+    answer = study.answer()
+    shown = answer.to_dict()
+    assert (answer.status, answer.bound, shown["stopped"]) == ("undecided", None, "refuted")
+    assert answer.guess or not answer.picks
+    assert {(row["verdict"], row["objective"]["low"]) for row in shown["candidates"]} == {("undecided", None)}
+    assert "z is declared with sigma 1" in answer.summary and answer.summary in " ".join(str(answer).split())
+    assert sl.list_studies(tmp_path / "s.db")[0].status == "undecided"
+    json.dumps(shown, allow_nan=False)
+    answer.report(tmp_path / "report.html")
+    assert study.amend({"z": sl.SubGaussian(3)}, name="true").answer().to_dict()["stopped"] is None
+
+
+def test_a_log_with_a_wild_row_proves_nothing():
+    log = {"candidate": ["a"] * 20 + ["b"] * 20, "z": [0.1] * 19 + [153] + [0.2] * 20}
+    answer = sl.analyze(log, sl.Best(maximize="z"), candidate="candidate", metrics=Z)
+    assert answer.status == "undecided" and "20 results of a" in answer.summary
+    assert answer.candidates()[0]["objective"]["low"] is None
+
+
+def test_a_sigma_that_no_verdict_rests_on_is_not_judged():
+    study = sl.Study(["a", "c"], Z | {"won": sl.Bounded(0, 1)}, sl.Best(maximize="won"))
+    wild = noisy(50, {})
+    assert study.run(lambda t: {"won": t.candidate == "c", "z": wild(t)}, budget=1000).status == "proven"
+
+
+def alarms(trials):
+    """Studies that are refuted at some moment, of five candidates whose sigma is true."""
+    problem, count = Problem(list("abcde"), Z, sl.Best(maximize="z")), 0
+    tally, chance = new_tally(problem), np.random.default_rng(0)
+    cells = tally.moments[:, SURE, 0]
+    for _ in range(trials):
+        results = chance.normal(size=(5, 30))
+        for seen in range(2, 31):
+            cells["n"], cells["squares"] = seen, results[:, :seen].var(axis=1) * seen
+            if noise.refutation(problem, tally):
+                count += 1
+                break
+    return count
+
+
+def test_a_true_sigma_is_refuted_no_more_often_than_promised(monkeypatch):
+    monkeypatch.setattr(noise, "FALSE_ALARM", 0.05)
+    assert alarms(200) <= most_errors(200, 0.05)
+
+
+def test_an_alarm_that_forgot_its_many_looks_would_be_caught(monkeypatch):
+    monkeypatch.setattr(noise, "FALSE_ALARM", 0.05 * 5 * 30**2)
+    assert alarms(200) > most_errors(200, 0.05)
