@@ -31,7 +31,7 @@ def progress(scene: Scene) -> Plot | None:
     values = {point["evaluations"]: point["value"] for point in scene.answer["history"]}
     if now is not None and scene.answer["evaluations"]:
         values[max([scene.answer["evaluations"], *values])] = now
-    if len(values) < 2 or "analysis" in scene.answer:  # A log, like a single batch, is tested once and has no past.
+    if not values or "analysis" in scene.answer:  # A log is tested once, so it has no past.
         return None
     first, last = min(values), max(values)
     floor = [] if scene.question["kind"] == "good" else [0.0, float(scene.seeks_hits)]
