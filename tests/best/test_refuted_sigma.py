@@ -76,3 +76,9 @@ def test_a_true_sigma_is_refuted_no_more_often_than_promised(monkeypatch):
 def test_an_alarm_that_forgot_its_many_looks_would_be_caught(monkeypatch):
     monkeypatch.setattr(noise, "FALSE_ALARM", 0.05 * 5 * 30**2)
     assert alarms(200) > most_errors(200, 0.05)
+
+
+def test_a_method_of_the_papers_stops_as_printed_and_says_that_its_guarantee_is_gone():
+    study = sl.Study(["a", "b"], Z, sl.Best(maximize="z"), method="tf-lucb-c")
+    answer = study.run(noisy(3, {"a": 0.5}), budget=10_000)
+    assert answer.status == "proven" and "without its guarantee" in str(answer)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from shortlist.answer import scope
+from shortlist.answer.noise import refutation
 from shortlist.answer.reading import Reading
 from shortlist.answer.reasons import claim_phrase
 from shortlist.engine import method
@@ -78,6 +79,8 @@ def notes(reading: Reading) -> list[str]:
     facts, lines = reading.circumstances, []
     if reading.stopped in _STOPS:
         lines.append(_STOPS[reading.stopped])
+    if not reading.refuted and (breach := refutation(reading.problem, reading.tally)):
+        lines.append(f"The method ran as printed, but without its guarantee: {breach}.")
     lines += [*_empty_demands(reading.problem), *_lone_results(reading), *scope.notes(reading)]
     if lost := int(reading.lost.sum()):
         lines.append(f"{counted(lost, 'evaluation')} lost: each counts against every claim about its candidate.")

@@ -31,6 +31,11 @@ class Refutation(NamedTuple):
         )
 
 
+def voiding(problem: Problem, tally: Tally) -> Refutation | None:
+    """The papers' methods stop as printed, and their own experiments break their sigma. There it is only noted."""
+    return refutation(problem, tally) if problem.proves_from_totals else None
+
+
 def refutation(problem: Problem, tally: Tally) -> Refutation | None:
     columns = {name: column for name, (column, _) in zip(problem.metrics, layout(problem)[1], strict=True)}
     sigmas = {name: kind.sigma for name, kind in problem.metrics.items() if isinstance(kind, SubGaussian)}

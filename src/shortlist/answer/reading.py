@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from shortlist.answer.circumstances import Circumstances
-from shortlist.answer.noise import Refutation, refutation, withheld
+from shortlist.answer.noise import Refutation, voiding, withheld
 from shortlist.engine.intervals import intervals
 from shortlist.engine.items.population import Population, population
 from shortlist.engine.method import OUTSCORED, Findings
@@ -32,7 +32,7 @@ class Reading:
 
     @cached_property
     def refuted(self) -> Refutation | None:
-        return refutation(self.problem, self.tally)
+        return voiding(self.problem, self.tally)
 
     @cached_property
     def findings(self) -> Findings:

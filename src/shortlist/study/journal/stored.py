@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from operator import index
 
-from shortlist.answer.noise import refutation
+from shortlist.answer.noise import voiding
 from shortlist.answer.source import Judged, Source
 from shortlist.engine.method import Findings
 from shortlist.errors import InputError, ShortlistError, StorageError
@@ -305,7 +305,7 @@ class StoredJournal(Journal):
         if findings is None and ledger.engine.done:
             findings = ledger.engine.findings()
             self._log.put(ENDING, write_ending(findings))
-        is_proven = findings and findings.proven and not refutation(self.problem, ledger.engine.tally)
+        is_proven = findings and findings.proven and not voiding(self.problem, ledger.engine.tally)
         progress = {
             "status": "proven" if is_proven else "undecided",
             "done": findings is not None,
