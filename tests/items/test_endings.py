@@ -166,6 +166,25 @@ def test_losses_block_the_proof_until_their_results_come(scope):
     assert (study.answer().status, study.answer().picks, study.done) == ("proven", ["A"], True)
 
 
+@pytest.mark.parametrize("question", [BEST, sl.Good("x", tolerance=0)])
+@pytest.mark.parametrize("wins", [(14, 13, 6), (11, 12, 11, 4), (0, 0, 2, 0)])
+def test_late_results_that_change_the_leader_count_once_the_study_is_done(wins, question):
+    results = [[1] * count + [0] * (20 - count) for count in wins]
+    study, evaluate = study_on(results, question, scope="items", on_error="continue")
+    lost = []
+    while not study.done:
+        ticket = study.ask()
+        result = evaluate(ticket)
+        if ticket.candidate in "AB" and result["x"] == 0:
+            lost.append((ticket, result))
+            study.fail(ticket)
+        else:
+            study.tell(ticket, result)
+    assert study.answer().status == "undecided"
+    study.tell_many(lost)
+    assert (study.answer().status, study.answer().picks, study.done) == ("proven", [NAMES[np.argmax(wins)]], True)
+
+
 def test_a_leader_with_losses_gives_way_to_a_runner_up_that_can_be_proven():
     study, evaluate = study_on(
         [[1] * 10, [0.95] * 10], sl.Best("x", tolerance=0.06), scope="items", on_error="continue"

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shortlist import Above, Good, InputError, SubGaussian
-from shortlist.engine import step_up
 from shortlist.engine.evidence.bets import Sample, wealth
+from shortlist.engine.methods.many import step_up
+from shortlist.engine.methods.many.pool import weight
 from shortlist.engine.methods.papers.radius import radius
-from shortlist.engine.pool import weight
 from shortlist.engine.ranking import leader_without, new_ranking, set_key
 from shortlist.engine.tally import FOLDED, HEARD
 from tests.many.worlds import WITH_COST, started

@@ -7,7 +7,7 @@ import numpy as np
 
 from shortlist.engine.claims import NOBODY, Claim, evidence, evidence_is_cheap, has_items_left, is_spent, outlook
 from shortlist.engine.jit import inner
-from shortlist.engine.tally import PLANNED, SURE, Tally, is_settled
+from shortlist.engine.tally import PLANNED, SURE, Tally, is_settled, scale_of
 
 # The mixture trails its ceiling by at least this much in practice, so trying sooner wastes time.
 _LEAST_LAG = 1.0
@@ -59,8 +59,7 @@ def is_lone_ticket(tally: Tally, candidate: int) -> bool:
 def least_level(tally: Any, claim: Claim, needed: float) -> float:
     """The lowest level, from its own upwards, at which a claim of being below it is proven, or infinity."""
     candidate, column, side, failed, other, ratio = claim
-    kind = tally.columns[column]
-    unit = kind["sigma"] if kind["sigma"] > 0 else kind["high"] - kind["low"]
+    unit = scale_of(tally, column)
     # Widen until the claim is proven, then halve the gap to the widest that failed.
     enough, trial = math.inf, failed
     while enough - failed > 1e-3 * failed + 1e-12 * unit:

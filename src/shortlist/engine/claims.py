@@ -141,6 +141,12 @@ def is_spent(tally: Tally, claim: Claim) -> bool:
 
 
 @interface
+def is_closed(tally: Tally) -> bool:
+    """Whether the items have run out for good, so that only late results can still come."""
+    return False
+
+
+@interface
 def keep(tally: Tally, events: int, candidate: int, position: int, metrics: np.ndarray) -> None:
     """Keeps what the evidence needs of a ticket, beyond the moments that have just been counted."""
 

@@ -119,7 +119,12 @@ class _EngineCache(FunctionCache):
         # A file for each signature: processes that compile different ones at once would share a data file.
         name = hashlib.sha256(repr(signature).encode()).hexdigest()[:16]
         self._cache_file = IndexDataCacheFile(self.cache_path, f"{self._impl.filename_base}.{name}", _sources_digest())
-        loaded = super().load_overload(signature, target_context)
+        loaded = None
+        try:
+            loaded = super().load_overload(signature, target_context)
+        except (ImportError, AttributeError):  # An earlier release's index names a type that has since moved.
+            with suppress(OSError):
+                self.flush()
         if loaded is None:
             _announce_compiling()
         return loaded

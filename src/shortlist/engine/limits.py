@@ -45,7 +45,7 @@ def new_limits(problem: Problem) -> Limits:
             rule.margin,
             rule.limit.control,
             problem.control if rule.limit.control else NOBODY,
-            rule.level < rule.span[0] or (rule.level == rule.span[0] and not rule.limit.strict),
+            rule.settled > 0,
             rule.limit.strict,
         )
         for rule in problem.requirements

@@ -162,6 +162,13 @@ def is_settled(tally: Tally) -> bool:
 
 
 @inner
+def scale_of(tally: Tally, column: int) -> float:
+    """The score's sigma, or else the width of its range."""
+    kind = tally.columns[column]
+    return kind["sigma"] if kind["sigma"] > 0 else kind["high"] - kind["low"]
+
+
+@inner
 def edge(tally: Tally, column: int, side: int) -> float:
     """The value from which a sample for this side is measured: a level is `side * (value - edge)`."""
     kind = tally.columns[column]

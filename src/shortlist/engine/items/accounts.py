@@ -38,7 +38,8 @@ def _is_usable(tally: Any, claim: Claim, account: np.void) -> bool:
     missed, count = _late_results(tally, claim) - account["late"], shared_count(tally, claim)
     if missed == 0:
         return True
-    can_wait = count < tally.cells.head[0]["items"] and tally.columns[claim.column]["sigma"] == 0
+    head = tally.cells.head[0]
+    can_wait = count < head["items"] and not head["closed"] and tally.columns[claim.column]["sigma"] == 0
     return can_wait and _REWORK * (missed + count - account["built"]) < count
 
 

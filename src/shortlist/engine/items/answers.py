@@ -118,6 +118,11 @@ def _unknown_share(tally: Any, candidate: int) -> float:
     return 1 - _count(tally, SEEN, candidate) / head["items"] if head["finite"] else 1.0
 
 
+@claims.is_closed.register(SharedTally)
+def _is_closed(tally: Any) -> bool:
+    return tally.cells.head[0]["closed"]
+
+
 @claims.keep.register(SharedTally)
 def _keep(tally: Any, events: int, candidate: int, position: int, metrics: np.ndarray) -> None:
     if events & FOLDED:

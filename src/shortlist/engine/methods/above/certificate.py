@@ -11,9 +11,9 @@ from shortlist.engine.claims import about_one, evidence, outlook
 from shortlist.engine.jit import inner
 from shortlist.engine.limits import OVER, review_limits
 from shortlist.engine.methods.above.state import HIT, RULED_OUT, UNSETTLED, AboveState, hit_claim, is_at_stake
-from shortlist.engine.pool import weight
+from shortlist.engine.methods.many.pool import weight
+from shortlist.engine.methods.many.step_up import NEVER, admit_next, can_admit, largest_size, set_need
 from shortlist.engine.ranking import set_key
-from shortlist.engine.step_up import NEVER, admit_next, can_admit, largest_size, set_need
 from shortlist.engine.tally import BELOW, OBJECTIVE, SURE
 
 

@@ -4,16 +4,16 @@ import math
 
 from shortlist.engine.attempts import is_lone_ticket
 from shortlist.engine.claims import has_items_left
-from shortlist.engine.costs import claim_cost
-from shortlist.engine.estimates import (
-    is_blocked,
-    learn_norms,
-)
 from shortlist.engine.jit import inner
 from shortlist.engine.method import DONE, WAIT, choose, notice
 from shortlist.engine.methods.above.certificate import admit_hits, hit_needed, revise_need, try_ruling_out
 from shortlist.engine.methods.above.state import HIT, UNSETTLED, AboveState, hit_claim, is_at_stake, is_done
-from shortlist.engine.pool import (
+from shortlist.engine.methods.many.costs import claim_cost
+from shortlist.engine.methods.many.estimates import (
+    is_blocked,
+    learn_norms,
+)
+from shortlist.engine.methods.many.pool import (
     can_open,
     count_ticket,
     depth,

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlist.engine.claims import Claim, about_one
-from shortlist.engine.estimates import new_norms
 from shortlist.engine.items import tally_for
 from shortlist.engine.jit import inner, record_type
 from shortlist.engine.limits import Limits, new_limits
-from shortlist.engine.pool import Pool, new_pool
+from shortlist.engine.methods.many.estimates import new_norms
+from shortlist.engine.methods.many.pool import Pool, new_pool
+from shortlist.engine.methods.many.step_up import StepUp, new_step_up
 from shortlist.engine.ranking import new_ranking
-from shortlist.engine.step_up import StepUp, new_step_up
 from shortlist.engine.tally import ABOVE, OBJECTIVE, Tally
 from shortlist.question.problem import Problem
 from shortlist.question.questions import Above

@@ -8,7 +8,7 @@ import math
 
 from shortlist.engine.attempts import SPENT, is_lone_ticket
 from shortlist.engine.chance import uniform
-from shortlist.engine.claims import NOBODY, has_items_left, is_spent, outlook
+from shortlist.engine.claims import NOBODY, has_items_left, is_closed, is_spent, outlook
 from shortlist.engine.jit import inner
 from shortlist.engine.method import DONE, WAIT, choose, notice
 from shortlist.engine.methods.best.certificate import NO_TASK, review, task_claim
@@ -31,6 +31,8 @@ def _only_order_is_missing(state: BestState, hope: float) -> bool:
 @inner
 def _must_look_again(state: BestState) -> bool:
     """Whether the next claim's items have run out. A study ends undecided only on a fresh review of everything."""
+    if is_closed(state.tally):  # Any late result may be the last.
+        return True
     candidate, key = leader(state.queue), leading_key(state.queue)
     if key == -math.inf or has_items_left(state.tally, candidate):
         return False

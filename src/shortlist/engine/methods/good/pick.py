@@ -6,12 +6,12 @@ import numpy as np
 
 from shortlist.engine import method
 from shortlist.engine.claims import NOBODY, bound
-from shortlist.engine.estimates import estimate
 from shortlist.engine.jit import kernel
 from shortlist.engine.limits import OVER, WITHIN, deciding_limit, looks_within, proven_standing
 from shortlist.engine.method import FINDING, Findings
 from shortlist.engine.methods.good.search import SearchState, limit_needed, merit
-from shortlist.engine.pool import weight
+from shortlist.engine.methods.many.estimates import estimate
+from shortlist.engine.methods.many.pool import weight
 from shortlist.engine.tally import ABOVE, OBJECTIVE, SEEN
 
 

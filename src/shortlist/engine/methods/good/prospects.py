@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from shortlist.engine.costs import claim_cost
-from shortlist.engine.estimates import estimate, reach, shrunk
 from shortlist.engine.jit import inner
 from shortlist.engine.limits import OPEN, WITHIN, Limits, limit_claim
+from shortlist.engine.methods.many.costs import claim_cost
+from shortlist.engine.methods.many.estimates import estimate, reach, shrunk
 from shortlist.engine.tally import OBJECTIVE, Tally
 
 # The standard errors of caution about the objective, and about each limit.

@@ -7,18 +7,6 @@ import numpy as np
 
 from shortlist.engine.attempts import is_lone_ticket
 from shortlist.engine.claims import has_items_left, unknown_share
-from shortlist.engine.estimates import (
-    Estimate,
-    estimate,
-    in_units,
-    is_blocked,
-    lean,
-    learn_norms,
-    new_norms,
-    planned,
-    reach,
-    shrunk,
-)
 from shortlist.engine.items import tally_for
 from shortlist.engine.jit import inner, record_type
 from shortlist.engine.limits import (
@@ -34,7 +22,19 @@ from shortlist.engine.limits import (
 )
 from shortlist.engine.method import DONE, WAIT, choose, notice
 from shortlist.engine.methods.good.prospects import prospect
-from shortlist.engine.pool import (
+from shortlist.engine.methods.many.estimates import (
+    Estimate,
+    estimate,
+    in_units,
+    is_blocked,
+    lean,
+    learn_norms,
+    new_norms,
+    planned,
+    reach,
+    shrunk,
+)
+from shortlist.engine.methods.many.pool import (
     PARKED,
     Pool,
     can_open,

@@ -17,11 +17,11 @@ from shortlist.engine.claims import NOBODY
 from shortlist.engine.jit import inner, record_type
 from shortlist.engine.method import DONE, FINDING, Findings, choose, notice
 from shortlist.engine.methods.above.findings import hit_findings
+from shortlist.engine.methods.many.pool import PARKED
+from shortlist.engine.methods.many.step_up import NEVER, SPAN, StepUp, admit_next, can_admit, largest_size, set_need
 from shortlist.engine.methods.papers.radius import radius
 from shortlist.engine.methods.papers.scope import plain_sigma, refuse_if
-from shortlist.engine.pool import PARKED
 from shortlist.engine.ranking import leader, leading_key, new_ranking, set_key
-from shortlist.engine.step_up import NEVER, SPAN, StepUp, admit_next, can_admit, largest_size, set_need
 from shortlist.engine.tally import FOLDED, ISSUED, LATE, LOST, OBJECTIVE, Tally, new_tally
 from shortlist.question.problem import Problem
 from shortlist.question.questions import Above

@@ -1,7 +1,8 @@
 """Bracketing UCB: Algorithm 1 of The True Sample Complexity of Identifying Good Arms, for `Good` and `Above`.
 
-Theorem 3 bounds the false discovery rate by 2δ, so `Above` runs with half the user's rate. `Good` picks as
-line 12 does. The δ/r² of its brackets add up to δπ²/6, so the floor that it reports is taken at 6δ/π².
+Theorem 3 bounds the false discovery rate by 2δ, so `Above` runs with half the user's rate. That theorem needs
+δ < 0.025, and docs/proofs/papers.md has a proof for any δ. `Good` picks as line 12 does. The δ/r² of its brackets
+add up to δπ²/6, so the floor that it reports is taken at 6δ/π².
 """
 
 import math

@@ -16,9 +16,9 @@ from shortlist.engine import method
 from shortlist.engine.claims import NOBODY
 from shortlist.engine.jit import inner, kernel, record_type
 from shortlist.engine.method import DONE, FINDING, Findings, choose, notice
+from shortlist.engine.methods.many.pool import opening_order
 from shortlist.engine.methods.papers.radius import radius
 from shortlist.engine.methods.papers.scope import plain_sigma
-from shortlist.engine.pool import opening_order
 from shortlist.engine.ranking import key_of, leader, leader_without, leading_key, new_ranking, set_key
 from shortlist.engine.tally import ABOVE, BELOW, FOLDED, ISSUED, OBJECTIVE, SURE, Tally, edge, new_tally, sample
 from shortlist.question.problem import Problem

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from shortlist.engine.claims import Claim, outlook
-from shortlist.engine.estimates import estimate, evidence_rate, in_units, lean, planned, reach, shrunk
 from shortlist.engine.jit import inner
+from shortlist.engine.methods.many.estimates import estimate, evidence_rate, in_units, lean, planned, reach, shrunk
 from shortlist.engine.regions.evidence import is_region
 from shortlist.engine.tally import SEEN, Tally
 

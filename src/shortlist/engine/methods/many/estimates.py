@@ -12,9 +12,9 @@ import numpy as np
 from shortlist.engine.claims import Claim, about_one, outlook
 from shortlist.engine.evidence.bets import Sample, ceiling
 from shortlist.engine.jit import inner, record_type
-from shortlist.engine.pool import Pool
+from shortlist.engine.methods.many.pool import Pool
 from shortlist.engine.regions.evidence import is_region, standard_depth
-from shortlist.engine.tally import SEEN, Tally
+from shortlist.engine.tally import SEEN, Tally, scale_of
 from shortlist.question.problem import Problem
 
 # The pool counts as this many results in a candidate's dispersion.
@@ -40,15 +40,9 @@ def new_norms(problem: Problem) -> np.ndarray:
 
 
 @inner
-def _unit(tally: Tally, column: int) -> float:
-    kind = tally.columns[column]
-    return kind["sigma"] if kind["sigma"] > 0 else kind["high"] - kind["low"]
-
-
-@inner
 def in_units(tally: Tally, column: int, score: float) -> float:
     kind = tally.columns[column]
-    return (score if kind["sigma"] > 0 else score - kind["low"]) / _unit(tally, column)
+    return (score if kind["sigma"] > 0 else score - kind["low"]) / scale_of(tally, column)
 
 
 @inner
@@ -59,7 +53,7 @@ def _spread(tally: Tally, candidate: int, column: int) -> tuple[float, float]:
         return 0.0, 0.0
     mean = in_units(tally, column, cell["mean"])
     most = (cell["n"] - 1) * (1.0 if tally.columns[column]["sigma"] > 0 else mean * (1 - mean))
-    return cell["squares"] / _unit(tally, column) ** 2, most
+    return cell["squares"] / scale_of(tally, column) ** 2, most
 
 
 @inner

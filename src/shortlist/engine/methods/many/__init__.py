@@ -1,0 +1,1 @@
+"""What the methods for `Good` and `Above` share: a growing pool of candidates, guesses about it, and a step-up rule."""
