@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from shortlist.errors import InputError
 from shortlist.tables import limits
-from shortlist.tables.distinct import coded_text
 from shortlist.tables.table import SPACES, excerpt, tidy_label
 
 
@@ -87,6 +86,5 @@ def by_name(place: str, columns: Iterable[tuple[int, str, pl.Series]]) -> dict[s
 
 
 def _compact_type(text: pl.Series) -> pl.DataType:
-    """Text that repeats is stored once, with a code for each row."""
-    repeats = text.n_unique() < 0.9 * len(text)
-    return coded_text() if repeats else pl.String()
+    """A few texts that repeat are stored once, with a code for each row that no other column shares."""
+    return pl.Categorical(pl.Categories.random()) if 2 * text.n_unique() < len(text) else pl.String()

@@ -1,5 +1,7 @@
 """Work on each distinct cell once, however many rows repeat it."""
 
+import itertools
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -10,19 +12,16 @@ _BLOCK = 1 << 16
 
 def distinct_cells(cells: pl.Series) -> tuple[pl.Series, NDArray[np.int32]]:
     """The distinct cells in order of first appearance, and each row's index among them."""
-    coded = cells if is_coded(cells) else cells.cast(pl.String).cast(coded_text())
-    # Polars numbers the categories in no set order. Key 0 is for the empty cell.
-    keys = np.empty(len(cells), np.int32)
-    for start in range(0, len(keys), _BLOCK):
-        keys[start : start + _BLOCK] = (coded.slice(start, _BLOCK).to_physical() + 1).fill_null(0).to_numpy()
-    first_row = np.full(int(keys.max(initial=0)) + 1, len(keys), dtype=np.uint32)
-    for start in range(0, len(keys), _BLOCK):
-        block = keys[start : start + _BLOCK]
-        np.minimum.at(first_row, block, np.arange(start, start + len(block), dtype=np.uint32))
-    rows = np.sort(first_row[first_row < len(keys)])
-    code_of_key = np.zeros(len(first_row), dtype=np.int32)
-    code_of_key[keys[rows]] = np.arange(len(rows))
-    return cells.gather(rows), recode(keys, code_of_key)
+    # A table of hashes stays in the processor's cache long after one of texts has left it.
+    for seed in itertools.count():
+        hashes = cells.hash(seed)
+        rows = hashes.arg_unique()
+        codes = hashes.replace_strict(hashes.gather(rows), pl.int_range(len(rows), dtype=pl.Int32, eager=True))
+        distinct = cells.gather(rows)
+        blocks = (slice(start, start + _BLOCK) for start in range(0, len(cells), _BLOCK))
+        if all(distinct.gather(codes[block]).equals(cells[block]) for block in blocks):
+            break
+    return distinct, codes.cast(pl.Int32).to_numpy(writable=True)
 
 
 def recode(codes: NDArray[np.int32], new_codes: NDArray[np.int32]) -> NDArray[np.int32]:
@@ -38,13 +37,3 @@ def sizes(codes: np.ndarray, count: int) -> NDArray[np.int32]:
     for start in range(0, len(codes), _BLOCK):
         np.add.at(found, codes[start : start + _BLOCK].astype(np.intp), np.int32(1))
     return found
-
-
-def coded_text() -> pl.DataType:
-    """A type that stores each distinct text once, and shares its codes with no other column."""
-    return pl.Categorical(pl.Categories.random())
-
-
-def is_coded(cells: pl.Series) -> bool:
-    # Comparing with `pl.Categorical` would match only the type that has Polars' global codes.
-    return isinstance(cells.dtype, pl.Categorical)

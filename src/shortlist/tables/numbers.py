@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from shortlist.tables.distinct import distinct_cells, is_coded
+from shortlist.tables.distinct import distinct_cells
 
 # A spreadsheet saves TRUE and FALSE in its own language.
 _TRUTH = {
@@ -30,7 +30,7 @@ class BadNumber(Exception):
 
 def parse_numbers(cells: pl.Series, semicolons: bool = False, counts: bool = False) -> NDArray[np.float64]:
     """Finite numbers, with NaN for the empty cells. In `counts`, 1,600 cannot be 1.6."""
-    if is_coded(cells):
+    if isinstance(cells.dtype, pl.Categorical):
         spellings, codes = distinct_cells(cells)
         try:
             return parse_numbers(spellings.cast(pl.String), semicolons, counts)[codes]
