@@ -83,6 +83,7 @@ class Parser:
         while sign := self.take(*COMPARISONS):
             signs.append(sign)
             sides.append(self.sum(0))
+            self.checked(sides[-2].plus(sides[-1].times(-1)))  # A limit is stored as this difference.
         return sides, signs
 
     def end(self) -> None:
@@ -129,7 +130,7 @@ class Parser:
         name = self.name()
         if not self.take("("):
             return Linear({Term(name): 1.0})
-        quantile = re.fullmatch(r"p([0-9]{1,2}(?:\.[0-9]+)?)", "p50" if name == "median" else name)
+        quantile = re.fullmatch(r"p([0-9]{1,2}(?:\.[0-9]{1,4})?)", "p50" if name == "median" else name)
         if not quantile or not 0 < float(quantile[1]) < 100:
             self.refuse(f"the only functions are median and p1 to p99.9, not {name!r:.40},")
         term = Term(self.name(), float(quantile[1]))
@@ -139,6 +140,8 @@ class Parser:
     def name(self) -> str:
         if self.tokens[-1].kind not in ("name", "quoted"):
             self.refuse("expected a metric or a number")
+        if {"`", '"'} <= set(self.tokens[-1].text[1:-1]):
+            self.refuse("a name may not hold both a backtick and a double quote")
         token = self.tokens.pop()
         return token.text[1:-1] if token.kind == "quoted" else token.text
 

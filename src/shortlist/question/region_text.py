@@ -32,15 +32,20 @@ def limits_of(entry: str | Region, has_baseline: bool) -> list[Limit]:
     """One entry of `subject_to` as limits. Each part of an intersection is a limit of its own."""
     if not isinstance(entry, Region):
         if not _RegionParser(entry).is_region():
-            return read_limits(entry, has_baseline)
+            return [_storable(limit) for limit in read_limits(entry, has_baseline)]
         entry = read_region(entry)
     if isinstance(entry, Combination) and (isinstance(entry, Intersection) or len(entry.parts) == 1):
         return [limit for part in entry.parts for limit in limits_of(part, has_baseline)]
     if has_baseline and "baseline" in entry.metrics:
         raise InputError(f"In {str(entry)!r:.200}: a limit relative to the baseline must be an entry of its own.")
-    if len(str(entry)) > MAX_LENGTH:
-        raise InputError(f"A region may have at most {MAX_LENGTH:,} characters when written as text.")
-    return [entry.limit if isinstance(entry, HalfSpace) else RegionLimit((), False, 0.0, region=entry)]
+    return [_storable(entry.limit if isinstance(entry, HalfSpace) else RegionLimit((), False, 0.0, region=entry))]
+
+
+def _storable(limit: Limit) -> Limit:
+    """A study is stored with its limits written out, and must be able to read them again."""
+    if len(str(limit)) > MAX_LENGTH:
+        raise InputError(f"A limit or region may have at most {MAX_LENGTH:,} characters when written as text.")
+    return limit
 
 
 def read_region(text: str) -> Region:
