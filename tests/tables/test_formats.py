@@ -158,6 +158,7 @@ def test_json_lines_joined_end_to_end(read):
     [
         ("a.jsonl", '{"a": 1}\n{"a": 2', "line 2 is not valid JSON"),
         ("a.jsonl", '{"a": 1}\n[1]\n', "line 2 is not an object"),
+        ("a.jsonl", '[\n{"a": 1}\n]', "line 1 is not valid JSON.*named .json"),
         ("a.jsonl", "{}\n\n", "has no rows"),
         ("a.jsonl", '{"a": "\\ud83d"}', "surrogate"),
         ("a.jsonl", "[" * 5000, "nested too deeply"),

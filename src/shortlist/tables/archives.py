@@ -14,7 +14,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports.zstd import ZstdError, zipfile
 
-DAMAGE = (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, RuntimeError, UnicodeDecodeError)
+DAMAGE = (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, NotImplementedError, UnicodeDecodeError)
 # `zipfile` unpacks this many bytes whole: at most 128 MiB by these methods, and gigabytes by others.
 _STEP = 4096
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_ZSTANDARD)

@@ -13,6 +13,7 @@ COLUMNS = 2_000
 CELLS = 250_000_000
 # Also the limit on a cell, which is never longer than its line.
 LINE_CHARACTERS = 4_000_000
+XML_DEPTH = 1_000
 SHEET_ROWS = 1_048_576
 SHEET_COLUMNS = 16_384
 SHEET_CELL_CHARACTERS = 32_767

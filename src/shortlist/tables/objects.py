@@ -33,13 +33,13 @@ def read_document(path: Path) -> Any:
 
 
 def parse_document(pieces: Iterable[str], source: object) -> Any:
-    """A value takes many times more memory than its text, so the values are counted first, by their commas."""
+    """A value takes many times more memory than its text, so they are counted first, by their punctuation."""
 
     def counted() -> Iterator[str]:
-        commas = 0
+        values = 0
         for piece in pieces:
-            commas += piece.count(",")
-            limits.check_count(source, commas, limits.DOCUMENT_VALUES, "values")
+            values += sum(map(piece.count, ",[{"))
+            limits.check_count(source, values, limits.DOCUMENT_VALUES, "values")
             yield piece
 
     return _parse("".join(counted()), source)
@@ -50,9 +50,11 @@ def _parse(text: str, source: object, first_line: int = 1) -> Any:
         # Files joined end to end have a byte-order mark each.
         return json.loads(text.removeprefix("\ufeff"))
     except json.JSONDecodeError as error:
-        hint = " A file with one object on each line is named .jsonl." * (
-            error.msg == "Extra data" and error.lineno > 1
-        )
+        hint = ""
+        if error.msg == "Extra data" and error.lineno > 1:
+            hint = " A file with one object on each line is named .jsonl."
+        elif text.strip() == "[":
+            hint = " A file with one list of objects is named .json."
         nearby = error.doc[max(error.pos - 20, 0) : error.pos + 20]
         raise InputError(
             f"{source}, line {first_line + error.lineno - 1} is not valid JSON: {error.msg}, "

@@ -30,7 +30,8 @@ def read_workbook(path: Path, sheet: str | None = None) -> Table:
         try:
             archive = archives.zipfile.ZipFile(file)
             archives.check_size(archive, archive.namelist(), path)
-            heights = {name: _count_rows(path, archives.unpacked(archive, name)) for name in archive.namelist()}
+            parts = (name for name in archive.namelist() if name.endswith((".xml", ".rels")))
+            heights = {name: _count_rows(path, archives.unpacked(archive, name)) for name in parts}
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
             return _read_sheet(path, {each.title: each for each in book.worksheets}, sheet, heights)
         except (InputError, MemoryError):
@@ -43,11 +44,15 @@ def read_workbook(path: Path, sheet: str | None = None) -> Table:
 
 
 def _count_rows(path: Path, part: Iterator[bytes]) -> int:
-    """Parsing takes minutes to reach a limit, and holds a whole row. A tag cut in two is missed, and left to it."""
-    rows = cells = 0
+    """Counts tags, since the parser would take minutes to reach a limit, and holds a whole row in memory."""
+    rows = cells = depth = 0
+    last_byte = b""
     for chunk in part:
         started = len(_ROW.findall(chunk))
         rows, cells = rows + started, 0 if started else cells + len(_CELL.findall(chunk))
+        joined, last_byte = last_byte + chunk, chunk[-1:]
+        depth += chunk.count(b"<") - 2 * joined.count(b"</") - joined.count(b"/>")
+        limits.check_count(path, depth, limits.XML_DEPTH, "levels of nesting")
         limits.check_count(path, rows, limits.SHEET_ROWS, "rows in a sheet")
         if cells > limits.SHEET_COLUMNS:
             limits.check_shape(path, 0, cells)
@@ -66,7 +71,7 @@ def _read_sheet(path: Path, sheets: dict[str, Any], title: str | None, heights: 
     if title not in sheets:
         raise InputError(f"{path} has no sheet {title!r}. {suggest(title, sheets)}")
     source = f"{path}, sheet {title!r}" if len(sheets) > 1 else str(path)
-    blocks, height = _blocks(_rows(path, sheets[title])), heights[sheets[title]._worksheet_path]
+    blocks, height = _blocks(_rows(path, sheets[title])), heights.get(sheets[title]._worksheet_path, 0)
     table = table_from_grid(source, "row", blocks, ragged_is_wrong=False, expected_rows=height)
     if others:
         table.notes.append(f"{path}: sheet {title!r} is read, and not {', '.join(map(repr, others))}.")
