@@ -24,6 +24,7 @@ def means(answer, metric=None):
     [
         ("variant,won,visitors", TWO_RATES, ""),
         ("variant,won,shown", TWO_RATES, "--out-of shown"),
+        ("variant,won,n,Remarks", [(*row, "checked") for row in TWO_RATES], ""),
         ("variant,won,failures", [("A", 600, 400), ("B", 300, 700)], ""),
         ("variant,won,drawn,beaten", [("A", 600, 100, 300), ("B", 300, 0, 700)], "--out-of 'won + drawn + beaten'"),
         ("variant,won,n", [("A", 100, 200), ("B", 300, 1000), ("A", 500, 800)], "--out-of n"),
@@ -34,6 +35,13 @@ def test_counts(command, save, header, rows, options):
     answer = command.json(f"analyze log.csv --maximize won {options}")
     assert (answer["status"], answer["evaluations"], means(answer)) == ("proven", 2000, {"A": 0.6, "B": 0.3})
     assert "(0.600)" in command.text(f"replay log.csv --maximize won {options}")
+
+
+def test_counts_with_thousands_separators(command, save):
+    save("variant,won,visitors", [("A", "1,600", "12,500"), ("B", "930", "12,000")])
+    assert "'1,600' is ambiguous" in (refusal := command.refusal("analyze log.csv --maximize won"))
+    assert "give --out-of" in refusal
+    assert means(command.json("analyze log.csv --maximize won --out-of visitors")) == {"A": 0.128, "B": 0.0775}
 
 
 def test_counts_prove_what_their_log_does(command, save):
@@ -97,6 +105,7 @@ def test_repeats_in_columns_are_a_log(command, save):
         ("analyze", "candidate,x", [("A", 0.5), ("B", 0.4)], "", "proves nothing"),
         ("analyze", "candidate,x,n", [("A", 0.5, 10), ("B", 0.4, 10)], "--out-of n", "0.5 is not a count"),
         ("analyze", "candidate,x,n", [("A", 5, 10), ("B", 11, 10)], "", "line 3, column 'x': 11 is more than n"),
+        ("analyze", "candidate,x,n", [("A", 5, 10), ("B", "", 10)], "", "line 3, column 'x': the cell is empty."),
         ("analyze", "candidate,x,n", TWO_RATES, "--subject-to 'p50(x) <= 0'", "quantile"),
         ("analyze", "candidate,x", [("A", 0.5), ("A", 1), ("A", 0)], "", "needs --range x=LOW:HIGH"),
         ("analyze", "candidate,x", [("A", 1), ("A", 1), ("A", 1)], "", "needs --range"),

@@ -86,10 +86,13 @@ def test_what_was_skipped_in_a_file_of_names_is_said(study_file, folder, cli, ve
     assert "the text above it is skipped" in errors
 
 
-def test_the_first_name_of_a_bare_list_does_not_vanish_unseen(study_file, folder):
+def test_a_bare_list_does_not_lose_its_first_name(study_file, folder):
+    path = study_file(top='candidates = "names.csv"')
     (folder / "names.csv").write_text("a\nb\nc\n")
-    (note,) = StudyFile(study_file(top='candidates = "names.csv"')).notes
-    assert "'a' is taken as the heading" in note
+    with pytest.raises(InputError, match="starts with 'a', which may be a heading or a name"):
+        StudyFile(path)
+    (folder / "names.csv").write_text("Name\na\nb\nc\n")
+    assert StudyFile(path).problem.candidates == ("a", "b", "c")
 
 
 def test_a_report_finds_a_study_in_another_store(study_file, folder, cli):

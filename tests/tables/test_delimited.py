@@ -78,6 +78,11 @@ def test_a_broken_file_is_refused_with_its_cause(read, content, message):
         read(content)
 
 
+@pytest.mark.parametrize("above", ["# Exported: 2024-08-27\n# Source: lab\n", "Results,\n"])
+def test_the_header_is_found_over_true_and_false(read, above):
+    assert read(f"{above}name,right\na,True\nb,False\nc,True\n").numbers("right").tolist() == [1, 0, 1]
+
+
 def test_what_is_skipped_is_noted(read):
     assert read(CLEAN).notes == []
     assert read("Results\n\n" + CLEAN + "Total,,-0.25\n").notes == [

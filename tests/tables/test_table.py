@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 
 from shortlist.errors import InputError
@@ -49,6 +50,18 @@ def test_some_rows_keep_their_places(read):
 def test_no_rows_give_empty_columns(read):
     table = read("name,score\n" + "a,1\n" * 9).where(np.zeros(9, dtype=bool))
     assert (table.labels("name").names, table.numbers("score").tolist(), table.records()) == ([], [], [])
+
+
+def test_a_no_break_space_is_kept_unless_the_name_also_has_a_plain_one(read):
+    names, codes = read("name\nold\u00a0page\nold page\nOui\u202f!\n").labels("name")
+    assert (names, codes.tolist()) == (["old page", "Oui\u202f!"], [0, 0, 1])
+
+
+def test_names_with_one_hash_stay_apart(read, monkeypatch):
+    table, real = read("name\na\nb\nc\nb\n"), pl.Series.hash
+    monkeypatch.setattr(pl.Series, "hash", lambda cells, seed: real(cells, seed) * min(seed, 1))
+    names, codes = table.labels("name")
+    assert (names, codes.tolist()) == (["a", "b", "c"], [0, 1, 2, 1])
 
 
 def test_a_name_from_elsewhere_can_be_matched(read):

@@ -1,12 +1,15 @@
 """Candidates or items that a study file takes from another file, or from the names of files."""
 
 import glob
+import re
 from itertools import islice
 from pathlib import Path
 
 from shortlist.errors import InputError
 from shortlist.files import reading
 from shortlist.question.spec import Spec
+
+_HEADING = re.compile(r"(candidate|item|name|id)s?", re.IGNORECASE)
 
 
 class NamesSpec(Spec):
@@ -43,13 +46,16 @@ class NamesSpec(Spec):
         if self.column is None and len(table.columns) > 1:
             raise InputError(f"{path} has several columns. Name one of {table.columns!r:.200} as the column.")
         column = self.column or table.columns[0]
+        # A bare list saved from a spreadsheet has no heading, and must not lose its first name.
+        if self.column is None and not _HEADING.fullmatch(column):
+            raise InputError(
+                f"{path} starts with {column!r:.80}, which may be a heading or a name. If it is the heading, give it "
+                "as the column. Otherwise add a first row that says name."
+            )
         names, codes = settle_lookalikes(table, column, table.labels(column), "keep")
         if len(names) < len(codes):
             row = next(row for row, code in enumerate(codes) if code != row)
             raise InputError(f"{table.place(row)}: {names[codes[row]]!r:.80} is listed more than once.")
-        # A bare list saved from a spreadsheet has no heading, and its first name must not vanish unseen.
-        if self.column is None:
-            table.notes.append(f"{path}: {column!r:.80} is taken as the heading, and not as a name.")
         return names, table.notes
 
 

@@ -17,7 +17,7 @@ SAMPLE_ROWS = 200
 # No cell holds NUL, and Polars takes a string for each row far faster than a list.
 JOINT = "\0"
 _BLOCK_CELLS = 2_000_000
-_NUMBER = re.compile(r"[-+]?[0-9.,]*[0-9]%?")
+_NUMBER = re.compile(r"[-+]?[0-9.,]*[0-9]%?|true|false", re.IGNORECASE)
 _CELLS = pl.col("cells")
 
 

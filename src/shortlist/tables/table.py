@@ -15,6 +15,7 @@ from shortlist.tables.numbers import BadNumber, parse_numbers
 
 # Spaces of every kind, with the invisible ones that copying and pasting leaves behind.
 SPACES = " \t\r\n\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
+_NO_BREAK = "[\u00a0\u202f]"
 
 
 def tidy_label(text: str) -> str:
@@ -111,8 +112,12 @@ class Table:
         """A column as text. An empty cell is refused, or with `allow_empty` has the name ""."""
         cells = self._column(column, allow_empty)
         spellings, codes = distinct_cells(cells)
-        # Spellings that differ only in spaces or accents become one name.
-        names, name_codes = distinct_cells(_as_text(spellings))
+        # Spellings that differ only in the spaces around them, in accents or in the kind of space become one name.
+        text = _as_text(spellings)
+        if text.str.contains(_NO_BREAK).any():
+            plain = text.str.replace_all(_NO_BREAK, " ")
+            text = plain.zip_with(plain.is_in(text.implode()), text)
+        names, name_codes = distinct_cells(text)
         return Labels(names.to_list(), recode(codes, name_codes))
 
     def numbers(self, column: str, *, allow_empty: bool = False, counts: bool = False) -> NDArray[np.float64]:

@@ -10,14 +10,14 @@ import numpy as np
 from shortlist.errors import InputError
 from shortlist.logs.records import kinds
 from shortlist.logs.records.candidates import candidate_column
-from shortlist.logs.records.layout import Layout, metric_names, open_table, sigma_column
+from shortlist.logs.records.layout import Layout, is_numeric, metric_names, open_table, sigma_column
 from shortlist.logs.records.sums import means, sums
 from shortlist.phrases import counted, listed
 from shortlist.question.checks import MAX_MAGNITUDE
 from shortlist.question.metrics import Bounded, Metric, SubGaussian
 from shortlist.question.problem import MAX_CANDIDATES
 from shortlist.question.questions import Question
-from shortlist.tables import Labels, Table, settle_lookalikes
+from shortlist.tables import BadCell, Labels, Table, settle_lookalikes
 from shortlist.tables.distinct import recode, sizes
 
 _MOST_COUNTED = 2**53
@@ -103,7 +103,12 @@ def _tiled(codes: np.ndarray, repeats: int) -> np.ndarray:
 
 def _results(table: Table, name: str, layout: Layout) -> np.ndarray:
     are_counts = bool(layout.out_of) or layout.kind == "counts"
-    parts = [table.numbers(column, allow_empty=True, counts=are_counts) for column in layout.repeats.get(name, [name])]
+    try:
+        parts = [table.numbers(each, allow_empty=True, counts=are_counts) for each in layout.repeats.get(name, [name])]
+    except BadCell as error:
+        if not are_counts and name in table and is_numeric(table, name, whole=True):
+            raise InputError(f"{error} If it holds counts, give --out-of.") from None
+        raise
     cells = np.concatenate(parts) if len(parts) > 1 else parts[0]
     if np.isnan(cells).all():
         raise InputError(f"{table.source}: the column {name!r} holds no result.")
