@@ -1,6 +1,5 @@
 """How the time and memory of `analyze` grow with the log. See docs/benchmarks/logs.md."""
 
-import argparse
 import resource
 import tempfile
 import time
@@ -10,7 +9,8 @@ import numpy as np
 import polars as pl
 
 import shortlist as sl
-from benchmarks.tables import in_new_process
+from benchmarks.report import print_table
+from benchmarks.tables import growth, in_new_process, read_options
 
 CANDIDATES = 100
 QUESTION = sl.Best(maximize="correct", subject_to=["cost <= 0.2"], top=3)
@@ -39,25 +39,22 @@ def measure(warm_up, path, options):
     return end, end - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
+def compare(way, warm_up, logs, trials):
+    runs = [[in_new_process(measure, warm_up, log, WAYS[way]) for log in logs] for _ in range(trials)]
+    whole, alone, _ = np.median(runs, axis=0).T
+    return way, *growth(*whole), *growth(*alone), f"{np.max(runs, axis=0)[1, 2]:,.0f}"
+
+
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("--trials", type=int, default=2, help="each time is the least of this many")
-    options = parser.parse_args()
-    sizes = options.rows // 10, options.rows
-    print(f"CPU seconds on {sizes[0]:,} and on {sizes[1]:,} rows.\n")
-    print("| Analysis | Whole process | Ratio (≤ 12) | Without start-up | Ratio | Peak MiB (< 2,048) |")
-    print("| --- | --- | --- | --- | --- | --- |")
+    sizes, trials = read_options(__doc__)
     with tempfile.TemporaryDirectory() as folder:
         paths = {rows: Path(folder, f"{rows}.csv") for rows in (10 * CANDIDATES, *sizes)}
         for rows, path in paths.items():
             in_new_process(write_log, path, rows)
         warm_up, *logs = paths.values()
         in_new_process(measure, warm_up, warm_up, {})  # Compiles, if need be.
-        for way, settings in WAYS.items():
-            runs = [[in_new_process(measure, warm_up, log, settings) for log in logs] for _ in range(options.trials)]
-            times = (f"{a:.1f} and {b:.1f} | {b / a:.1f}" for a, b in np.min(runs, axis=0).T[:2])
-            print(f"| {way} | {' | '.join(times)} | {np.max(runs, axis=0)[1, 2]:,.0f} |", flush=True)
+        header = ["Analysis", "Whole process", "Ratio", "Without start-up", "Ratio", "Peak MiB"]
+        print_table(header, (compare(way, warm_up, logs, trials) for way in WAYS))
 
 
 if __name__ == "__main__":

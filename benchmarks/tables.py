@@ -1,7 +1,4 @@
-"""Time and memory to read a four-column log as labels and numbers, at two sizes.
-
-python benchmarks/tables.py [--rows 10000000]
-"""
+"""Time and memory to read a four-column log as labels and numbers. See docs/benchmarks/tables.md."""
 
 import argparse
 import resource
@@ -14,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from benchmarks.report import print_table
 from shortlist.tables import read_table
 
 STYLES = {
@@ -47,22 +45,34 @@ def in_new_process(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+def growth(small, large):
+    return f"{small:.1f} and {large:.1f}", f"{large / small:.1f}"
+
+
+def read_options(description):
+    """The two sizes, and the number of runs of each."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--rows", type=int, default=10_000_000)
-    rows = parser.parse_args().rows
-    print(f"| Style | CPU s, {rows // 10:,} rows | CPU s, {rows:,} rows | Ratio | File MiB | Peak MiB |")
-    print("| --- | --- | --- | --- | --- | --- |")
+    parser.add_argument("--trials", type=int, default=3, help="each time is the median of this many")
+    options = parser.parse_args()
+    sizes = options.rows // 10, options.rows
+    print(f"CPU seconds on {sizes[0]:,} and on {sizes[1]:,} rows.")
+    return sizes, options.trials
+
+
+def compare(style, sizes, trials):
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "log.csv")
-        for style in STYLES:
-            measured = []
-            for size in (rows // 10, rows):
-                in_new_process(write_log, path, size, style)
-                measured.append(in_new_process(read_log, path))
-            (small, _), (large, peak) = measured
-            size = path.stat().st_size / 2**20
-            print(f"| {style} | {small:.1f} | {large:.1f} | {large / small:.1f} | {size:.0f} | {peak:.0f} |")
+        logs = [Path(folder, f"{rows}.csv") for rows in sizes]
+        for log, rows in zip(logs, sizes, strict=True):
+            in_new_process(write_log, log, rows, style)
+        runs = [[in_new_process(read_log, log) for log in logs] for _ in range(trials)]
+        file_size, peak = logs[1].stat().st_size / 2**20, np.max(runs, axis=0)[1, 1]
+    return style, *growth(*np.median(runs, axis=0)[:, 0]), f"{file_size:,.0f}", f"{peak:,.0f}"
+
+
+def main():
+    sizes, trials = read_options(__doc__)
+    print_table(["Style", "Time", "Ratio", "File MiB", "Peak MiB"], (compare(style, sizes, trials) for style in STYLES))
 
 
 if __name__ == "__main__":
