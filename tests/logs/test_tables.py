@@ -151,6 +151,16 @@ def test_true_and_false_are_zero_one_and_the_answer_says_so(command, save):
     assert any("drift" in line for line in answer["assumptions"])
 
 
+def test_only_an_undecided_analysis_mentions_the_sharper_tests(command, save):
+    line = "analyze log.csv --maximize x"
+    save("candidate,x", scored(A=(6, 10), B=(4, 10)))
+    assert "settled before anyone saw a result" in command.json(line)["said"]
+    for options in ("--fixed-size", "--above 0.5"):
+        assert "--fixed-size" not in command.json(f"{line} {options}")["said"]
+    save("candidate,x", scored(A=(90, 100), B=(10, 100)))
+    assert "--fixed-size" not in command.json(line)["said"]
+
+
 GAPS = on_items(A=outcomes(300, 400), B=outcomes(100, 400))[:-3]
 
 

@@ -16,7 +16,7 @@ from shortlist.engine.method import Findings
 from shortlist.engine.methods.above.state import controls_fdr
 from shortlist.engine.tally import ABOVE, BELOW, Tally, layout
 from shortlist.errors import InputError
-from shortlist.logs.analysis.assumptions import Design, assumptions, scope_notes
+from shortlist.logs.analysis.assumptions import Design, assumptions, fixed_size_hint, scope_notes
 from shortlist.logs.analysis.pairs import Paired, Separate
 from shortlist.logs.analysis.single import Betting, Census, FixedSize
 from shortlist.logs.analysis.totals import add_up
@@ -153,6 +153,8 @@ class Analysis(Answer):
 
     def __init__(self, log: Judged, single: Betting, design: Design, records: Records) -> None:
         notes = [*records.notes, *scope_notes(log.problem, design)]
+        if not log.findings().proven:
+            notes += fixed_size_hint(log.problem, design)
         super().__init__(
             log, Circumstances(stopped="end of log", notes=notes, left_out=design.tried - len(records.candidates))
         )

@@ -22,6 +22,16 @@ def scope_notes(problem: Problem, design: Design) -> list[str]:
     return [f"This speaks of items like these {design.items:,}."] if design.items else []
 
 
+def fixed_size_hint(problem: Problem, design: Design) -> list[str]:
+    """It never says whether the sharper tests would succeed, since the promise must not depend on that."""
+    if design.fixed_size or problem.scope == "items" or controls_fdr(problem):
+        return []
+    return [
+        "If the number of rows was settled before anyone saw a result, and none will be added, --fixed-size allows "
+        "sharper tests. For a log that is checked as it grows, they give false proofs."
+    ]
+
+
 def assumptions(problem: Problem, design: Design) -> list[str]:
     if problem.scope == "items":
         return metric_assumptions(problem)
