@@ -6,8 +6,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from shortlist.errors import InputError
-from shortlist.logs.records.kinds import TOTAL, are_zero_one, is_named, outcome_columns
-from shortlist.logs.records.layout import Layout, is_numeric, names_in, sigma_column
+from shortlist.logs.records.columns import are_zero_one, is_named, is_numeric, names_in, sigma_column
+from shortlist.logs.records.kinds import TOTAL, outcome_columns
+from shortlist.logs.records.layout import Layout
 from shortlist.phrases import listed
 from shortlist.tables import Table
 
@@ -24,7 +25,7 @@ def candidate_column(table: Table, layout: Layout, values: Mapping[str, np.ndarr
     if table.candidate_column or "candidate" in table:
         return table.candidate_column or table.find("candidate")
     spare = _unused(table, layout, list(values))
-    likely = spare if len(spare) < 2 else _likely(table, spare, are_zero_one(values))
+    likely = spare if len(spare) < 2 else _likely(table, spare, all(map(are_zero_one, values.values())))
     if len(likely) != 1:
         choices = listed([repr(name) for name in spare or table.columns], most=8)
         raise InputError(f"{table.source}: name the column of candidates with --candidate. It has {choices}.")

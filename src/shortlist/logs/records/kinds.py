@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from shortlist.errors import InputError
-from shortlist.logs.records.layout import Layout, are_counts, is_numeric, names_in, sigma_column
+from shortlist.logs.records.columns import are_counts, are_zero_one, is_named, is_numeric, names_in, sigma_column
+from shortlist.logs.records.layout import Layout
 from shortlist.question.limits import read_objective, write_sum
 from shortlist.question.metrics import Metric
 from shortlist.tables import Table
@@ -28,7 +29,7 @@ def table_kind(
         return layout.kind or "counts"
     if layout.item or table.item_column or layout.repeats or len(table) >= _ROWS_IN_A_LOG * count:
         return "log"
-    if are_zero_one(values):
+    if all(map(are_zero_one, values.values())):
         return "log"
     if len(table) > count:
         raise InputError(
@@ -37,10 +38,6 @@ def table_kind(
         )
     has_noise = declared or isinstance(layout.metrics, Metric) or any(sigma_column(table, n, True) for n in values)
     return "counts" if not has_noise and all(map(are_counts, values.values())) else "means"
-
-
-def are_zero_one(values: Mapping[str, np.ndarray]) -> bool:
-    return all(((cells == 0) | (cells == 1) | np.isnan(cells)).all() for cells in values.values())
 
 
 def total_columns(table: Table, layout: Layout, candidate: str, metrics: Sequence[str]) -> list[str]:
@@ -91,7 +88,3 @@ def hints(table: Table, metrics: Sequence[str], has_items: bool) -> list[str]:
     if "item" in table and not has_items:
         notes.append("The column 'item' is not used. --item item pairs the candidates, which proves more.")
     return notes
-
-
-def is_named(column: str, pattern: re.Pattern[str]) -> bool:
-    return bool(pattern.fullmatch(column.casefold()))

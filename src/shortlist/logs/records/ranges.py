@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from shortlist.errors import InputError
+from shortlist.logs.records.columns import are_zero_one
 from shortlist.logs.records.reading import Records
 from shortlist.phrases import listed
 from shortlist.question.metrics import Bounded, Metric, SubGaussian, Unbounded
@@ -18,12 +19,6 @@ from shortlist.question.scores import Score, face
 _CLEARANCE = 0.01
 
 
-def is_zero_one(cells: np.ndarray) -> bool:
-    """Whether the results hold both 0 and 1, and nothing else."""
-    zeros, ones = np.count_nonzero(cells == 0), np.count_nonzero(cells == 1)
-    return bool(zeros and ones and zeros + ones + np.count_nonzero(np.isnan(cells)) == len(cells))
-
-
 def promised_metrics(records: Records, question: Question) -> dict[str, Metric]:
     """The declared kinds, and [0, 1] for columns of 0 and 1. A range seen in a sample promises nothing."""
     probe = _probe(records, question)
@@ -34,7 +29,7 @@ def promised_metrics(records: Records, question: Question) -> dict[str, Metric]:
     for name, cells in records.values.items():
         if name in records.declared:
             metrics[name] = records.declared[name]
-        elif is_zero_one(cells):
+        elif are_zero_one(cells) and np.nanmin(cells) < np.nanmax(cells):
             metrics[name] = Bounded(0, 1)
             zero_one.append(name)
         elif name in averaged:

@@ -10,7 +10,8 @@ import numpy as np
 from shortlist.errors import InputError
 from shortlist.logs.records import kinds
 from shortlist.logs.records.candidates import candidate_column
-from shortlist.logs.records.layout import Layout, is_numeric, metric_names, open_table, sigma_column
+from shortlist.logs.records.columns import is_numeric, metric_names, sigma_column
+from shortlist.logs.records.layout import Layout, open_table
 from shortlist.logs.records.sums import means, sums
 from shortlist.phrases import counted, listed
 from shortlist.question.checks import MAX_MAGNITUDE
