@@ -1,6 +1,8 @@
 """Evaluations that `Best` spends, beside TF-LUCB-C, the package best-arm and the information limit."""
 
 import argparse
+import math
+from functools import partial
 from pathlib import Path
 from statistics import fmean, geometric_mean
 
@@ -9,9 +11,13 @@ from benchmarks.instances.feasible import BUDGET, instances
 from benchmarks.peers.best_arm import top_two_trials
 from benchmarks.report import print_table
 from shortlist import theory
+from shortlist.engine.claims import evidence, outlook
+from shortlist.engine.engine import Engine
+from shortlist.engine.methods.best.state import outscored_claim
+from shortlist.engine.tally import SURE
 from shortlist.question.problem import Problem
 from shortlist.worlds.simulated import from_means
-from shortlist.worlds.trials import run_trials
+from shortlist.worlds.trials import over_seeds, run_trials
 
 BERNOULLI = {
     ".5, .45, .43, .4": [0.5, 0.45, 0.43, 0.4],
@@ -40,11 +46,14 @@ def with_limits(data, count):
         yield name, f"{cost(ours):,.0f}", baseline, f"{cost(ours) / cost(paper):.2f}", target, errors
 
 
+def plain_problem(means):
+    return Problem(map(str, range(len(means))), {"x": sl.Bounded(0, 1)}, sl.Best(maximize="x"))
+
+
 def plain(count, peer_count):
     ratios = []
     for name, means in BERNOULLI.items():
-        problem = Problem(map(str, range(len(means))), {"x": sl.Bounded(0, 1)}, sl.Best(maximize="x"))
-        ours = run_trials(problem, from_means(means), count, BUDGET)
+        ours = run_trials(plain_problem(means), from_means(means), count, BUDGET)
         limit = theory.information_limit(theory.Bernoulli(means)).evaluations
         ratios.append(cost(ours) / limit)
         peers = ["", "", ""]
@@ -54,6 +63,25 @@ def plain(count, peer_count):
             peers.append(f"{cost(ours) / fmean(proven.evaluations):.2f}")
         yield name, f"{cost(ours):,.0f} ({faults(ours)})", *peers, f"{limit:,.0f}", f"{ratios[-1]:.2f}"
     yield "Geometric mean", "", "", "", "", "", f"{geometric_mean(ratios):.2f}"
+
+
+def without_union(means, seed):
+    """A run whose pairs need only 1/δ, which proves nothing: its evaluations, and its dearest pair's lag."""
+    engine = Engine(plain_problem(means).reseeded(seed))
+    engine.state.head["pair_needed"] = -math.log(engine.problem.delta)
+    engine.state.favourites.head["next_bonus"] = 0
+    engine.simulate(from_means(means)._replace(seed=seed), BUDGET)
+    tally, pick = engine.tally, engine.state.picks[0]
+    rival = max((each for each in range(len(means)) if each != pick), key=tally.issued.__getitem__)
+    claim = outscored_claim(rival, pick, 0.0)
+    return engine.issued, outlook(tally, SURE, claim)[0] - evidence(tally, claim, math.inf)
+
+
+def overheads(count):
+    for name, means in BERNOULLI.items():
+        spent, lags = zip(*over_seeds(partial(without_union, means), 0, count), strict=True)
+        limit = theory.information_limit(theory.Bernoulli(means)).evaluations
+        yield name, f"{fmean(spent) / limit:.2f}", f"{fmean(lags):.1f}"
 
 
 def main():
@@ -71,6 +99,7 @@ def main():
         ["Means", "Default", *peer, "Limit", "Default ÷ limit (target ≤ 2.7)"],
         plain(20 * options.trials, options.peer_trials),
     )
+    print_table(["Means", "At evidence 1/δ, ÷ limit", "Lag in log evidence"], overheads(20 * options.trials))
 
 
 if __name__ == "__main__":
