@@ -118,5 +118,10 @@ def _decode(tree: Any, fresh: Any, source: _Bytes) -> Any:
     if kind == "state":
         return fresh._make(_decode(part, old, source) for part, old in zip(content, fresh, strict=True))
     if kind in _MAPPINGS:
-        return _MAPPINGS[kind]({_decode(key, None, source): _decode(part, None, source) for key, part in content})
-    return _SEQUENCES[kind](_decode(part, None, source) for part in content)
+        return _MAPPINGS[kind](dict(_parts(pair, source) for pair in content))
+    return _SEQUENCES[kind](_parts(content, source))
+
+
+def _parts(content: list[Any], source: _Bytes) -> Any:
+    """Nearly all are plain numbers, which are not worth a call each."""
+    return [_decode(part, None, source) if type(part) is list else part for part in content]
