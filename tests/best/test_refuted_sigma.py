@@ -37,7 +37,33 @@ def test_noise_three_times_the_sigma_proves_nothing_until_it_is_amended(question
     assert sl.list_studies(tmp_path / "s.db")[0].status == "undecided"
     json.dumps(shown, allow_nan=False)
     answer.report(tmp_path / "report.html")
-    assert study.amend({"z": sl.SubGaussian(3)}, name="true").answer().to_dict()["stopped"] is None
+    with pytest.raises(sl.Finished, match="Amend it to go on"):
+        study.ask()
+    assert sl.Study.open(tmp_path / "s.db").answer().summary == answer.summary
+    study.amend({"z": sl.SubGaussian(3)})
+    assert study.answer().to_dict()["stopped"] is None and not study.done
+
+
+def test_later_results_do_not_wash_out_the_typo_that_made_a_verdict():
+    study, chance = sl.Study(["a", "b"], Z, sl.Best(maximize="z")), random.Random(0)
+    study.observe([*[("a", 0)] * 4, ("a", 25), *[("b", 0.5)] * 5])
+    study.observe([(name, chance.gauss(mean, 1)) for name, mean in (("a", 0), ("b", 0.5)) for _ in range(5000)])
+    assert study.answer().status == "undecided" and "5 results of a" in study.answer().summary
+
+
+def test_a_sorted_batch_raises_no_alarm_part_of_the_way():
+    study, chance = sl.Study(["a", "b"], Z, sl.Best(maximize="z")), random.Random(0)
+    for size in (300, 30_000):
+        study.observe([("a", chance.gauss(0, 1)) for _ in range(size)])
+    assert not study.done
+
+
+def test_a_typo_that_waits_behind_an_open_ticket_is_caught_when_it_counts():
+    study = sl.Study(["a", "b"], Z, sl.Best(maximize="z"), method="uniform")
+    first, *rest = study.ask_many(6)
+    study.tell_many((ticket, 153 * (ticket.id == 6)) for ticket in rest)
+    study.tell(first, 0)
+    assert study.answer().to_dict()["stopped"] == "refuted"
 
 
 def test_a_log_with_a_wild_row_proves_nothing():
@@ -57,12 +83,12 @@ def alarms(trials):
     """Studies that are refuted at some moment, of five candidates whose sigma is true."""
     problem, count = Problem(list("abcde"), Z, sl.Best(maximize="z")), 0
     tally, chance = new_tally(problem), np.random.default_rng(0)
-    cells = tally.moments[:, SURE, 0]
+    cells, check = tally.moments[:, SURE, 0], noise.NoiseCheck(problem)
     for _ in range(trials):
         results = chance.normal(size=(5, 30))
         for seen in range(2, 31):
             cells["n"], cells["squares"] = seen, results[:, :seen].var(axis=1) * seen
-            if noise.refutation(problem, tally):
+            if check.of_all(tally):
                 count += 1
                 break
     return count

@@ -168,8 +168,8 @@ def test_a_plate_that_the_range_refused_is_told_after_amending(plate, cli, folde
     file = folder / "study.toml"
     file.write_text(file.read_text("utf-8").replace("high = 1 }", "high = 2 }", 1), "utf-8")
     assert "`amend` loosens" in cli("ask", "study.toml")[2]
-    status, _, errors = cli("amend", "study.toml", "--ticket", 1, "--result", '{"score": 2, "toxic": 0}')
-    assert status == 0 and "'study~2'" in errors
+    status, output, _ = cli("amend", "study.toml", "--ticket", 1, "--result", '{"score": 2, "toxic": 0}')
+    assert status == 0 and "the result of ticket 1 was corrected" in output
     assert cli("tell", "study.toml", "filled.csv")[0] == 0
     assert cli("status", "study.toml", "--log", "log.csv")[0] == 0
     assert read_table("log.csv").numbers("score").tolist() == [2, 0.25, 1.5, 1.5, 1.5, 1.5]
@@ -188,6 +188,8 @@ def test_a_blank_well_is_named_as_what_holds_up_the_proof(plate, cli):
 def test_observe_takes_an_export_as_it_grows(study_file, cli):
     study_file(evaluator="")
     rows = [{"User": f"u{n}", "Arm": "ab"[n % 2], "Score": f"0,{9 - 6 * (n % 2)}"} for n in range(200)]
+    assert cli("observe", "study.toml", save(rows), "--candidate", "user", "--all-new")[0] == 2
+    assert not os.path.exists("study.db")
     for count, new in ((4, 4), (200, 196), (200, 0)):
         export = save(rows[:count], delimiter=";", title="Export\n")
         status, output, errors = cli("observe", "study.toml", export, "--candidate", "arm", "--id", "user", "--json")

@@ -5,6 +5,7 @@ import random
 import pytest
 
 import shortlist as sl
+from shortlist.storage.log import Log
 from tests.storage.support import METRICS, advance, clear_result, new_study, result
 
 WIDER = {"cost": sl.Bounded(0, 9)}
@@ -15,62 +16,115 @@ def without_notes(study):
 
 
 def test_a_wider_range_keeps_every_ticket_and_takes_the_refused_result(storage):
-    old = new_study(storage, on_error="continue", lease=500)
-    advance(old, 30)
-    lost, waiting = old.ask_many(2, key="plate")
-    old.fail(lost)
+    study = new_study(storage, on_error="continue", lease=500)
+    advance(study, 30)
+    lost, waiting = study.ask_many(2, key="plate")
+    study.fail(lost)
     with pytest.raises(sl.InputError, match="`amend`"):
-        old.tell(waiting, {"right": 1, "cost": 5})
+        study.tell(waiting, {"right": 1, "cost": 5})
 
-    new = old.amend(WIDER, name="wider")
-    assert new.log() == old.log() and new.ask_many(2, key="plate") == [lost, waiting]
-    assert (new.open_tickets(), new.lost_tickets(), new.on_error, new.lease) == ([waiting], [lost], "continue", 500)
-    new.tell(waiting, {"right": 1, "cost": 5})
-    assert (new.answer().evaluations, old.answer().evaluations) == (31, 30)
-    assert "Amended after 30 evaluations: the declaration of cost was loosened." in new.answer().to_dict()["notes"]
+    log, version = study.log(), study.version
+    study.amend(WIDER)
+    assert study.log() == log and study.ask_many(2, key="plate") == [lost, waiting] and study.version > version
+    assert (study.open_tickets(), study.lost_tickets()) == ([waiting], [lost])
+    assert (study.on_error, study.lease, study.problem.metrics) == ("continue", 500, METRICS | WIDER)
+    study.tell(waiting, {"right": 1, "cost": 5})
+    assert study.answer().evaluations == 31
+    assert "Amended after 30 evaluations: the declaration of cost was loosened." in study.answer().to_dict()["notes"]
     if storage:
-        assert [(info.name, info.evaluations) for info in sl.list_studies(storage)] == [("default", 30), ("wider", 31)]
-        resumed = new_study(storage, name="wider", metrics=METRICS | WIDER)
-        assert resumed.answer().to_dict() == new.answer().to_dict() and resumed.earlier_names == ["default"]
+        assert new_study(storage, metrics=METRICS | WIDER).answer().to_dict() == study.answer().to_dict()
+
+
+def test_every_process_follows_and_the_old_log_is_only_a_record(database):
+    study = sl.Study(["a", "b", "c"], {"z": sl.SubGaussian(1)}, sl.Above("z", 2, count=1), storage=database)
+    typo, waiting = study.ask_many(2)
+    study.tell(typo, 153)
+    assert study.done and any("no typo" in note for note in study.answer().to_dict()["notes"])
+    with pytest.raises(sl.InputError, match="`amend` corrects a result"):
+        study.tell(typo, 1.53)
+    writer, watcher, version = sl.Study.open(database), sl.Study.open(database, read_only=True), study.version
+
+    study.amend(results={typo: 1.53})
+    assert watcher.version > version
+    sl.Study.open(database).amend({"z": sl.SubGaussian(2)})
+    writer.tell(waiting, 0)
+    for each in (study, writer, watcher):
+        assert (each.done, each.answer().picks, each.log()["z"]) == (False, [], [1.53, 0])
+        assert each.problem.metrics["z"].sigma == 2
+
+    assert [(info.name, info.status, info.successor) for info in sl.list_studies(database)] == [
+        ("default (before amendment 1)", "undecided", "default"),
+        ("default (before amendment 2)", "undecided", "default"),
+        ("default", "undecided", None),
+    ]
+    record = sl.Study.open(database, "default (before amendment 1)")
+    assert (record.log()["z"], record.answer().picks, record.done) == ([153, None], [], True)
+    assert "goes on as 'default'" in record.answer().summary
+    with pytest.raises(sl.InputError, match="only a record"):
+        record.tell(waiting, 0)
+    record.close()
+
+
+def test_a_run_goes_on_through_an_amendment_by_another_process(path):
+    study = new_study(path)
+
+    def evaluate(ticket):
+        if ticket.id == 20:
+            with sl.Study.open(path) as other:
+                other.amend(WIDER)
+        return result(ticket) | {"cost": 5 * (ticket.id >= 20)}
+
+    assert study.run(evaluate, budget=40).evaluations == 40
 
 
 @pytest.mark.parametrize("items", [None, range(400)])
 @pytest.mark.parametrize("question", [sl.Best(maximize="right"), sl.Above("right", 0.5, count=1)])
 def test_a_correction_and_its_undoing_give_the_first_answer(question, items):
-    first = new_study(question=question, items=items)
-    tickets = advance(first, 1000, clear_result)
-    wrong = first.amend(results={ticket: {"right": 0, "cost": 0} for ticket in tickets})
-    assert (first.answer().status, wrong.answer().status) == ("proven", "undecided")
-    right = wrong.amend(results={ticket.id: clear_result(ticket) for ticket in tickets})
-    assert without_notes(right) == without_notes(first)
+    study = new_study(question=question, items=items)
+    tickets, first = advance(study, 1000, clear_result), without_notes(study)
+    study.amend(results={ticket: {"right": 0, "cost": 0} for ticket in tickets})
+    assert (first["status"], study.answer().status) == ("proven", "undecided")
+    study.amend(results={ticket.id: clear_result(ticket) for ticket in tickets})
+    assert without_notes(study) == first
 
 
 @pytest.mark.parametrize("items", [None, range(400)])
 def test_a_correction_may_end_the_study_before_its_log_does(items):
-    old = new_study(items=items)
-    tickets = advance(old, 600)
-    new = old.amend(results={ticket: clear_result(ticket) for ticket in tickets})
-    assert (new.answer().status, new.answer().picks, new.answer().evaluations) == ("proven", ["b"], 600)
+    study = new_study(items=items)
+    study.amend(results={ticket: clear_result(ticket) for ticket in advance(study, 600)})
+    assert (study.answer().status, study.answer().picks, study.answer().evaluations) == ("proven", ["b"], 600)
 
 
-def test_a_typo_is_a_hit_until_it_is_corrected(database):
-    old = sl.Study(["a", "b", "c"], {"z": sl.SubGaussian(1)}, sl.Above("z", 2, count=1), storage=database)
-    ticket = old.ask()
-    old.tell(ticket, 153)
-    assert old.done and any("no typo" in note for note in old.answer().to_dict()["notes"])
-    with pytest.raises(sl.InputError, match="`amend` corrects a result"):
-        old.tell(ticket, 1.53)
-    new = old.amend(results={ticket: 1.53}, name="corrected")
-    assert not new.done and new.answer().picks == []
-    assert [info.status for info in sl.list_studies(database)] == ["proven", "undecided"]
+def test_a_filled_failure_can_be_corrected_and_a_retried_one_cannot():
+    study = new_study(on_error={"right": 0, "cost": 2})
+    study.fail(study.ask())
+    study.on_error = "retry"
+    study.fail(study.ask())
+    study.amend(results={1: {"right": 1, "cost": 1}})
+    assert study.log()["cost"] == [1, None]
+    with pytest.raises(sl.InputError, match="was retried"):
+        study.amend(results={2: {"right": 1, "cost": 1}})
 
 
 def test_observed_rows_are_still_known_afterwards(storage):
     chance = random.Random(0)
     rows = [{"candidate": "a", "user": user, "right": chance.random(), "cost": 0} for user in range(50)]
-    old = new_study(storage)
-    old.observe(rows[:30], id="user")
-    assert old.amend(WIDER, name="wider").observe(rows, id="user") == 20
+    study = new_study(storage)
+    study.observe(rows[:30], id="user")
+    study.amend(WIDER)
+    assert study.observe(rows, id="user") == 20
+
+
+def test_an_amendment_that_fails_midway_saves_nothing(database, monkeypatch):
+    study = new_study(database)
+    advance(study, 5)
+    with monkeypatch.context() as broken, pytest.raises(ZeroDivisionError):
+        broken.setattr(Log, "append", lambda *_: 1 / 0)
+        study.amend(WIDER)
+    with pytest.raises(sl.InputError, match="inside one of its transactions"), study.transaction():
+        study.amend(WIDER)
+    assert len(advance(study, 5)) == 5 and study.problem.metrics == METRICS
+    assert [(info.name, info.evaluations) for info in sl.list_studies(database)] == [("default", 10)]
 
 
 @pytest.mark.parametrize(
@@ -85,8 +139,6 @@ def test_observed_rows_are_still_known_afterwards(storage):
         ({}, {"results": {6: {"right": 1, "cost": 0}}}, "Ticket 6 has no result to correct"),
         ({}, {"results": {7: {"right": 1, "cost": 0}}}, "Unknown ticket 7"),
         ({}, {"results": {1: {"right": 2, "cost": 0}}}, "outside its range"),
-        ({}, {"metrics": WIDER, "name": "default"}, "named 'default' already"),
-        ({}, {"metrics": WIDER, "name": None}, "needs a name of its own"),
         ({"metrics": METRICS | {"cost": sl.Bounded(0, 2, clip=True)}}, {"metrics": WIDER}, "stored clipped"),
         ({"metrics": METRICS | {"cost": sl.SubGaussian(2)}}, {"metrics": {"cost": sl.SubGaussian(1)}}, "tightened"),
         ({"method": "tf-lucb-c"}, {"metrics": WIDER}, "rests on its schedule"),
@@ -97,5 +149,5 @@ def test_a_refused_amendment_stores_nothing(path, options, change, message):
     advance(study, 5, result)
     study.ask()
     with pytest.raises(sl.InputError, match=message):
-        study.amend(**{"name": "new"} | change)
+        study.amend(**change)
     assert [info.name for info in sl.list_studies(path)] == ["default"]

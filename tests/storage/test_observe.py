@@ -14,6 +14,7 @@ from tests.rates import most_errors
 from tests.storage.support import METRICS, advance, new_study
 
 TRIALS = 150
+NEW = {"candidate": "variant", "all_new": True}
 QUESTIONS = {
     "best": sl.Best(maximize="right"),
     "limit": sl.Best(maximize="cost", subject_to=["right >= 0.501"]),
@@ -159,7 +160,7 @@ def test_a_table_gives_the_same_as_pairs(tmp_path):
     write_table(tmp_path / "day.xlsx", {name: [row[name] for row in rows] for name in rows[0]})
     for batch in (pairs, rows, pl.DataFrame(rows), tmp_path / "day.xlsx"):
         study = new_study()
-        assert study.observe(batch, date(2025, 3, 3), candidate=None if batch is pairs else "variant") == 61
+        assert study.observe(batch, date(2025, 3, 3), **{} if batch is pairs else NEW) == 61
         assert set(study.log()["cause"]) == {"2025-03-03"}
         answers.append(study.answer().to_dict())
     assert all(answer == answers[0] for answer in answers) and answers[0]["lost"] == 1
@@ -168,22 +169,22 @@ def test_a_table_gives_the_same_as_pairs(tmp_path):
 @pytest.mark.parametrize("arranged", [list, reversed, lambda rows: sorted(rows, key=lambda row: row["variant"])])
 def test_the_totals_so_far_are_refused_without_ids(storage, arranged):
     study, monday, tuesday = new_study(storage), visits(200), visits(200, seed=1)
-    study.observe(arranged(monday), "Monday", candidate="variant")
+    study.observe(arranged(monday), "Monday", **NEW)
     for again in (monday, monday + tuesday):
         with pytest.raises(sl.InputError, match="results of an earlier one"):
-            study.observe(arranged(again), "Tuesday", candidate="variant")
+            study.observe(arranged(again), "Tuesday", **NEW)
     with pytest.raises(sl.InputError, match="Earlier batches had no id column"):
         study.observe(monday + tuesday, candidate="variant", id="user")
-    assert study.observe(arranged(tuesday), "Tuesday", candidate="variant") == 200
+    assert study.observe(arranged(tuesday), "Tuesday", **NEW) == 200
     with pytest.raises(sl.InputError, match="results of an earlier one"):
-        study.observe(arranged(monday), "Wednesday", candidate="variant")
+        study.observe(arranged(monday), "Wednesday", **NEW)
 
 
 def test_with_ids_the_totals_so_far_prove_what_the_days_do(storage):
     days, totals, daily = [visits(100, seed) for seed in range(3)], new_study(storage), new_study()
     for count, day in enumerate(days, 1):
         so_far = random.Random(0).sample([row for rows in days[:count] for row in rows], 100 * count)
-        assert totals.observe(so_far, candidate="variant", id="user") == daily.observe(day, candidate="variant") == 100
+        assert totals.observe(so_far, candidate="variant", id="user") == daily.observe(day, **NEW) == 100
     assert totals.observe(so_far, candidate="variant", id="user") == 0
     assert totals.answer().to_dict() == daily.answer().to_dict()
 
@@ -192,8 +193,26 @@ def test_with_ids_the_totals_so_far_prove_what_the_days_do(storage):
         ([new, first | {"right": not first["right"]}], {"id": "user"}, "row 1: the id 'u0-0' was added before with"),
         ([new, new], {"id": "user"}, "row 1: the id 'u9-0' is also at the table, row 0"),
         ([new | {"cost": None}, first], {"id": "user"}, "row 0: .* lacks the metric 'cost'"),
-        ([new], {}, "Earlier batches had an id column"),
+        ([new], {"all_new": True}, "Earlier batches had an id column"),
+        ([new], {"key": "Thursday"}, "Either name a column"),
+        ([new], {"id": 3}, "no column '3'"),
     ]:
         with pytest.raises(sl.InputError, match=message):
             totals.observe(rows, candidate="variant", **options)
     assert totals.answer().evaluations == 300
+
+
+@pytest.mark.parametrize("spelling", ["{}.0", "{:07}", "{:,}", "{:.3E}", "{},0"])
+def test_ids_in_another_spelling_do_not_count_again(spelling):
+    study, rows = new_study(), [row | {"user": 990 + number} for number, row in enumerate(visits(40))]
+    study.observe(rows[:30], candidate="variant", id="user")
+    with pytest.raises(sl.InputError, match="spelt another way"):
+        study.observe([row | {"user": spelling.format(row["user"])} for row in rows], candidate="variant", id="user")
+
+
+def test_a_few_ids_that_differ_only_in_case_are_different_users():
+    study, rows = new_study(), visits(600)
+    study.observe(rows[:300], candidate="variant", id="user")
+    with pytest.raises(sl.InputError, match="spelt another way"):
+        study.observe([row | {"user": row["user"].upper()} for row in rows], candidate="variant", id="user")
+    assert study.observe([*rows, rows[0] | {"user": "U0-0"}], candidate="variant", id="user") == 301

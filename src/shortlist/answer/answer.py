@@ -90,7 +90,7 @@ class Answer:
     def to_dict(self, rows: int | None = None) -> dict[str, Any]:
         """Plain data without NaN. `rows` keeps only that many candidates, for a quick look at a large study."""
         reading, problem = self._reading, self.problem
-        findings, history = reading.findings, [] if reading.refuted else self._source.history
+        findings, history = reading.findings, [] if reading.void else self._source.history
         counts = np.bincount(findings.rows["verdict"][reading.order], minlength=len(VERDICTS))
         answer = {
             "status": self.status,

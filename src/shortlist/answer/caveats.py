@@ -3,7 +3,7 @@
 import numpy as np
 
 from shortlist.answer import scope
-from shortlist.answer.noise import refutation
+from shortlist.answer.noise import NoiseCheck
 from shortlist.answer.reading import Reading
 from shortlist.answer.reasons import claim_phrase
 from shortlist.engine import method
@@ -20,7 +20,7 @@ _STOPS = {
     "spend": "One more evaluation could pass the cap on spending. A higher max_spend resumes the study.",
     "interrupted": "The study was interrupted.",
     "failed": "The run stopped at a failure.",
-    "refuted": "Either a result is mistyped, or the sigma is too small. `amend` mends both, and keeps the results.",
+    "refuted": "Either a result is mistyped, or the sigma is too small.",
     "exhausted": "There is nothing left to evaluate.",
 }
 
@@ -28,7 +28,7 @@ _STOPS = {
 def missing(reading: Reading) -> list[str]:
     """The open claims that are furthest from their proofs, and what can be proven now instead."""
     findings, question = reading.findings, reading.problem.question
-    if findings.proven or reading.refuted:
+    if findings.proven or reading.void:
         return []
     if isinstance(question, Above):
         return _next_hits(reading)
@@ -79,8 +79,8 @@ def notes(reading: Reading) -> list[str]:
     facts, lines = reading.circumstances, []
     if reading.stopped in _STOPS:
         lines.append(_STOPS[reading.stopped])
-    if not reading.refuted and (breach := refutation(reading.problem, reading.tally)):
-        lines.append(f"The method ran as printed, but without its guarantee: {breach}.")
+    if not reading.void and (breach := NoiseCheck(reading.problem).of_all(reading.tally)):
+        lines.append(f"The method ran without its guarantee: {breach}.")
     lines += [*_empty_demands(reading.problem), *_lone_results(reading), *scope.notes(reading)]
     if lost := int(reading.lost.sum()):
         lines.append(f"{counted(lost, 'evaluation')} lost: each counts against every claim about its candidate.")

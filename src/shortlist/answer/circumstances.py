@@ -8,6 +8,7 @@ from typing import Any
 @dataclass(frozen=True)
 class Circumstances:
     stopped: str | None = None  # Why an undecided study is not being run: "budget", "interrupted"...
+    void: str | None = None  # Why nothing is proven, whatever the method has found. `stopped` has the kind of cause.
     open: int = 0
     oldest_open: int | None = None
     failures: Mapping[int, int] = field(default_factory=dict)  # By candidate.

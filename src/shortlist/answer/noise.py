@@ -1,11 +1,9 @@
-"""Withholds every proof once the results refute a declared sigma. See docs/proofs/evidence.md#a-refuted-sigma."""
+"""Notices results that refute a declared sigma. See docs/proofs/evidence.md#a-refuted-sigma."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from shortlist.engine.method import FINDING, Findings
 from shortlist.engine.tally import SURE, Tally, layout
 from shortlist.phrases import counted, short
 from shortlist.question.metrics import SubGaussian
@@ -15,45 +13,37 @@ from shortlist.question.problem import Problem
 FALSE_ALARM = 1e-4
 
 
-class Refutation(NamedTuple):
-    """The candidate whose results spread the furthest past a sigma."""
+class NoiseCheck:
+    """Each check gives the refutation in words, or None."""
 
-    metric: str
-    sigma: float
-    candidate: str
-    results: int
-    deviation: float
+    def __init__(self, problem: Problem) -> None:
+        self._names = problem.candidates
+        self.sigmas = [
+            (name, kind.sigma, column)
+            for (name, kind), (column, _) in zip(problem.metrics.items(), layout(problem)[1], strict=True)
+            if isinstance(kind, SubGaussian) and name in problem.metrics_in_proofs
+        ]
+        self._needed = math.log(len(self._names) * max(len(self.sigmas), 1) / FALSE_ALARM)
 
-    def __str__(self) -> str:
-        return (
-            f"{self.metric} is declared with sigma {self.sigma:g}, and the {counted(self.results, 'result')} of "
-            f"{short(self.candidate)} have a standard deviation of {self.deviation:.3g}"
-        )
+    def of_one(self, tally: Tally, candidate: int) -> str | None:
+        for name, sigma, column in self.sigmas:
+            cell = tally.moments[candidate, SURE, column]
+            freedom = int(cell["n"]) - 1
+            if freedom < 1 or (deviation := math.sqrt(cell["squares"] / freedom)) <= sigma:
+                continue
+            ratio = min(deviation / sigma, 1e100) ** 2
+            if freedom * (ratio - 1 - math.log(ratio)) / 2 - math.log(freedom * (freedom + 1)) >= self._needed:
+                return (
+                    f"{name} is declared with sigma {sigma:g}, and {counted(freedom + 1, 'result')} of "
+                    f"{short(self._names[candidate])} have a standard deviation of {deviation:.3g}"
+                )
+        return None
 
-
-def voiding(problem: Problem, tally: Tally) -> Refutation | None:
-    """The papers' methods stop as printed, and their own experiments break their sigma. There it is only noted."""
-    return refutation(problem, tally) if problem.proves_from_totals else None
-
-
-def refutation(problem: Problem, tally: Tally) -> Refutation | None:
-    columns = {name: column for name, (column, _) in zip(problem.metrics, layout(problem)[1], strict=True)}
-    sigmas = {name: kind.sigma for name, kind in problem.metrics.items() if isinstance(kind, SubGaussian)}
-    sigmas = {name: sigma for name, sigma in sigmas.items() if name in problem.metrics_in_proofs}
-    for name, sigma in sigmas.items():
-        cells = tally.moments[:, SURE, columns[name]]
-        freedom = np.maximum(cells["n"] - 1.0, 1.0)
-        deviations = np.sqrt(cells["squares"] / freedom)
-        ratios = np.clip(deviations / sigma, 1.0, 1e100) ** 2
-        surprise = freedom * (ratios - 1 - np.log(ratios)) / 2 - np.log(freedom * (freedom + 1))
-        worst = int(surprise.argmax())
-        if surprise[worst] >= math.log(len(cells) * len(sigmas) / FALSE_ALARM):
-            return Refutation(name, sigma, problem.candidates[worst], int(cells["n"][worst]), deviations[worst])
-    return None
-
-
-def withheld(problem: Problem, findings: Findings) -> Findings:
-    """No verdict and no hit. A pick is only a guess."""
-    rows = np.zeros(len(findings.rows), FINDING)
-    rows["evidence"] = rows["needed"] = np.nan
-    return Findings(False, [] if problem.question.kind == "above" else findings.picks, rows)
+    def of_all(self, tally: Tally) -> str | None:
+        is_wide = np.zeros(len(self._names), bool)
+        for _, sigma, column in self.sigmas:
+            cells = tally.moments[:, SURE, column]
+            # The least excess that could be enough, since r - 1 - log r is at most (r - 1) ** 2 / 2.
+            freedom = np.maximum(cells["n"] - 1, 1)
+            is_wide |= cells["squares"] >= sigma**2 * (freedom + 2 * np.sqrt(freedom * max(self._needed, 0)))
+        return next(filter(None, (self.of_one(tally, each) for each in np.flatnonzero(is_wide).tolist())), None)

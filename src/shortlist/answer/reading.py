@@ -9,10 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from shortlist.answer.circumstances import Circumstances
-from shortlist.answer.noise import Refutation, voiding, withheld
 from shortlist.engine.intervals import intervals
 from shortlist.engine.items.population import Population, population
-from shortlist.engine.method import OUTSCORED, Findings
+from shortlist.engine.method import FINDING, OUTSCORED, Findings
 from shortlist.engine.tally import OBJECTIVE, SEEN, Tally, layout
 from shortlist.errors import InputError
 from shortlist.question.problem import Problem
@@ -30,13 +29,18 @@ class Reading:
     circumstances: Circumstances
     done: bool
 
-    @cached_property
-    def refuted(self) -> Refutation | None:
-        return voiding(self.problem, self.tally)
+    @property
+    def void(self) -> str | None:
+        return self.circumstances.void
 
     @cached_property
     def findings(self) -> Findings:
-        return withheld(self.problem, self.claimed) if self.refuted else self.claimed
+        """A void answer has no verdict and no hit, and its pick is only a guess."""
+        if not self.void:
+            return self.claimed
+        rows = np.zeros(len(self.claimed.rows), FINDING)
+        rows["evidence"] = rows["needed"] = np.nan
+        return Findings(False, [] if self.problem.question.kind == "above" else self.claimed.picks, rows)
 
     @property
     def told(self) -> np.ndarray:
@@ -60,9 +64,7 @@ class Reading:
     def stopped(self) -> str | None:
         if self.findings.proven:
             return "proven"
-        if self.refuted:
-            return "refuted"
-        return "exhausted" if self.done else self.circumstances.stopped
+        return "exhausted" if self.done and not self.void else self.circumstances.stopped
 
     @cached_property
     def order(self) -> np.ndarray:
@@ -84,7 +86,8 @@ class Reading:
 
     @cached_property
     def population(self) -> Population | None:
-        return population(self.problem, self.tally, self.findings) if self.problem.scope == "items" else None
+        is_wanted = self.problem.scope == "items" and not self.void
+        return population(self.problem, self.tally, self.findings) if is_wanted else None
 
     def intervals(self, candidates: np.ndarray) -> np.ndarray:
         """[candidate, column, low or high], as scores."""

@@ -12,8 +12,8 @@ from shortlist.question.questions import Above, Best, Good
 
 def sentence(reading: Reading) -> str:
     question = reading.problem.question
-    if reading.refuted:
-        return f"Undecided {_after(reading)}: nothing is proven, because {reading.refuted}."
+    if reading.void:
+        return f"Undecided {_after(reading)}: nothing is proven, because {reading.void}."
     if isinstance(question, Best):
         text = _best(reading, question)
     else:

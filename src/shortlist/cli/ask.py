@@ -96,7 +96,7 @@ def _issue(study: "Study", count: int, budget: int | None, lease: float) -> tupl
     if len(tickets) == count:
         return tickets, ""
     if study.done:
-        return tickets, "The study is done. `shortlist status` shows its answer."
+        return tickets, "The study has ended. `shortlist status` shows its answer."
     if budget is not None and study.started >= budget:
         return tickets, f"The budget of {budget:,} evaluations allows no more."
     if study.affordable < 1:

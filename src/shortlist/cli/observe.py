@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from shortlist.cli.output import Json, Output, Report, keep_input, remark, show
-from shortlist.cli.study_options import Name, Storage, Target
+from shortlist.cli.study_options import Fresh, Name, Storage, Target
 from shortlist.errors import InputError
 from shortlist.phrases import counted
 
@@ -18,10 +18,14 @@ def observe(
     id: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="A column that names each row, so that old ones are skipped.")
     ] = None,
+    all_new: Annotated[
+        bool, typer.Option("--all-new", help="Instead of --id: promise that no row came before.")
+    ] = False,
     key: Annotated[str | None, typer.Option(metavar="TEXT", help="A name for the batch, such as its date.")] = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet to read in a workbook.")] = None,
     storage: Storage = None,
     name: Name = None,
+    fresh: Fresh = False,
     as_json: Json = False,
     output: Output = None,
     report: Report = None,
@@ -34,14 +38,21 @@ def observe(
     Example:
       shortlist observe checkout.toml export.csv --candidate variant --id user
     """
+    from shortlist.study.observing.batch import Columns, read_batch
     from shortlist.studyfile import is_study_file
-    from shortlist.studyfile.stores import create_or_resume, find_home
+    from shortlist.studyfile.stores import create_or_resume, find_home, home_of
 
     if is_study_file(str(batch)):
         raise InputError("The study comes first, and then the table, as in `shortlist observe study.toml monday.csv`.")
     keep_input(batch, output)
     home = find_home(target, storage, name)
+    if fresh and not home.file:
+        raise InputError("--fresh starts a study from its study file.")
+    if home.file and (fresh or not home.has_started):
+        # A table that is refused must not leave a study behind, whose file could then not be corrected.
+        read_batch(home.file.problem, batch, Columns(candidate, id, all_new, sheet))
+        home = home_of(home.file, storage, name, fresh) or home
     with create_or_resume(home.file, home) if home.file else home.open() as study:
-        added = study.observe(batch, key, candidate=candidate, id=id, sheet=sheet)
+        added = study.observe(batch, key, candidate=candidate, id=id, all_new=all_new, sheet=sheet)
         remark(f"Recorded {counted(added, 'new row')}.")
         show(study.answer(), as_json, output, report, study.name)

@@ -41,14 +41,24 @@ class Truth:
         best = self.ranked[: getattr(problem.question, "top", 1)]
         return Grade(wrong, shortfall, [problem.candidates[index] for index in best])
 
+    def false_hits(self, findings: Findings) -> int:
+        """Unlike `false_claims`, it leaves out candidates that were wrongly ruled out."""
+        return int(np.count_nonzero(~np.isin(findings.picks, self._hits)))
+
+    @cached_property
+    def _hits(self) -> np.ndarray:
+        threshold = self.problem.to_score(getattr(self.problem.question, "threshold", 0))
+        return self.ranked[self.scores[self.ranked] > threshold]
+
     def sentence(self, findings: Findings) -> str:
-        problem, question, grade = self.problem, self.problem.question, self.grade(findings)
-        if isinstance(question, Above):
-            real = int((self.scores[self.ranked] > problem.to_score(question.threshold)).sum())
-            found = (
-                f"{len(findings.picks) - grade.false_claims:,} of the {counted(len(findings.picks), 'hit')} are true"
+        problem, grade = self.problem, self.grade(findings)
+        if isinstance(problem.question, Above):
+            hits, wrong = len(findings.picks), self.false_hits(findings)
+            found = f"{hits - wrong:,} of the {counted(hits, 'hit')} {'is' if hits - wrong == 1 else 'are'} true"
+            missed = f" Wrongly ruled out: {grade.false_claims - wrong:,}." * (grade.false_claims > wrong)
+            return (
+                f"In that world {found if hits else 'no hit was found'}, out of {len(self._hits):,} that exist.{missed}"
             )
-            return f"In that world {found if findings.picks else 'no hit was found'}, out of {real:,} that exist."
         if grade.false_claims:
             verdict = f"the answer is WRONG: {counted(grade.false_claims, 'claim')} given as proven failed"
         elif findings.proven:

@@ -26,6 +26,7 @@ class Trial(NamedTuple):
     evaluations: int
     proven: bool
     picks: int
+    false_hits: int
     bound: float | None
     grade: Grade
     spending: list[tuple[int, int, str]]  # A candidate, its evaluations, and the claim that they went to.
@@ -41,8 +42,8 @@ def run_trials(setting: Simulation, first: int, count: int) -> list[Trial]:
         reading = Reading(engine.problem, engine.tally, findings, Circumstances(), engine.done)
         dearest = np.argsort(-spent, kind="stable")[:_REMEMBERED].tolist()
         spending = [(each, int(spent[each]), _purpose(reading, each, dearest)) for each in dearest if spent[each]]
-        grade = truth.grade(findings)
-        return Trial(engine.issued, findings.proven, len(findings.picks), reading.bound, grade, spending)
+        picks, false_hits, grade = len(findings.picks), truth.false_hits(findings), truth.grade(findings)
+        return Trial(engine.issued, findings.proven, picks, false_hits, reading.bound, grade, spending)
 
     return over_seeds(trial, setting.problem.seed + first, count)
 
@@ -73,7 +74,7 @@ def cost(setting: Simulation, trials: Sequence[Trial]) -> dict[str, Any]:
     }
     if isinstance(setting.problem.question, Above):
         summary["hits"] = float(np.median([trial.picks for trial in trials]))
-        summary["false_share"] = float(np.mean([trial.grade.false_claims / max(trial.picks, 1) for trial in trials]))
+        summary["false_share"] = float(np.mean([trial.false_hits / max(trial.picks, 1) for trial in trials]))
     elif setting.problem.question.kind == "good":
         shortfalls = [trial.grade.shortfall for trial in trials if trial.grade.shortfall is not None]
         bounds = [trial.bound for trial in trials if trial.bound is not None]

@@ -26,6 +26,7 @@ class StudyInfo:
     evaluations: int = 0
     open: int = 0
     lost: int = 0
+    successor: str | None = None  # Of a log that an amendment has replaced.
 
 
 def list_studies(storage: Storage) -> list[StudyInfo]:

@@ -14,10 +14,11 @@ MAX_NAME_LENGTH = 200
 _PAGE = 20_000
 
 _STUDY, _WANTED = bindparam("study", type_=Integer), bindparam("wanted", type_=BigInteger)
-_NAMES = select(studies.c.name, studies.c.id).order_by(studies.c.id)
+_NAMES = select(studies.c.name, studies.c.id, studies.c.progress).order_by(studies.c.id)
 _NAMED = select(studies.c.id).where(studies.c.name == bindparam("name"))
 _CHANGE = studies.update().where(studies.c.id == _STUDY)
 _SET_SETTINGS = _CHANGE.values(settings=bindparam("settings"))
+_RENAME = _CHANGE.values(name=bindparam("name"))
 _SET_HEAD = _CHANGE.values({name: bindparam(name) for name in ("length", "snapshot", "progress", "updated")})
 
 _APPEND = events.insert()
@@ -53,10 +54,11 @@ class Log:
     @classmethod
     def find(cls, database: Database, name: str | None) -> "Log":
         """The study of that name or, without one, the only study."""
-        known: dict[str, int] = {}
+        rows: Sequence[Any] = []
         if database.has_tables:
             with database.transaction(database.backend.begin_reading):
-                known = dict(database.run(_NAMES))
+                rows = database.run(_NAMES)
+        known = {its: study for its, study, progress in rows if its == name or not is_replaced(progress)}
         place = database.address.shown
         if not known:
             raise InputError(f"{place} holds no studies.")
@@ -68,34 +70,31 @@ class Log:
         return cls(database, known[name], name)
 
     @classmethod
-    def find_or_create(
-        cls, database: Database, name: str, row: dict[str, str], first: dict[str, bytes], earlier: Sequence[tuple]
-    ) -> "Log":
-        """The study of that name. A new one gets the columns in `row`, the records in `first` and `earlier` events."""
+    def find_or_create(cls, database: Database, name: str, row: dict[str, str], first: dict[str, bytes]) -> "Log":
         backend = database.backend
         with database.transaction(backend.begin_reading):
-            found = database.run(_NAMED, name=name)
-        if not found:
-            with database.transaction(backend.begin_creating):
-                if not (found := database.run(_NAMED, name=name)):
-                    return cls._create(database, {"name": name, "length": len(earlier), **row}, first, earlier)
-        if earlier:
-            raise InputError(f"{database.address.shown} has a study named {name!r} already.")
-        return cls(database, found[0][0], name)
+            if found := database.run(_NAMED, name=name):
+                return cls(database, found[0][0], name)
+        with database.transaction(backend.begin_creating):
+            if found := database.run(_NAMED, name=name):
+                return cls(database, found[0][0], name)
+            return cls.create(database, name, row, first)
 
     @classmethod
-    def _create(
-        cls, database: Database, row: dict[str, Any], first: dict[str, bytes], earlier: Sequence[tuple]
-    ) -> "Log":
-        now, given = database.backend.clock, row | {"snapshot": 0}
+    def create(cls, database: Database, name: str, row: dict[str, str], first: dict[str, bytes]) -> "Log":
+        """A new study, with the columns in `row` and the records in `first`."""
+        now, given = database.backend.clock, {"name": name, "length": 0, "snapshot": 0, **row}
         columns: dict[str, Any] = {column: bindparam(column) for column in given}
         database.run(studies.insert().values(created=now, updated=now, **columns), **given)
-        log = cls(database, database.run(_NAMED, name=row["name"])[0][0], row["name"])
+        log = cls(database, database.run(_NAMED, name=name)[0][0], name)
         for key, data in first.items():
             log.put(key, data)
-        if earlier:
-            log.append(0, earlier)
         return log
+
+    def rename(self, name: str) -> None:
+        if self.database.run(_NAMED, name=name):
+            raise InputError(f"{self.database.address.shown} has a study named {name!r} already.")
+        self.database.run(_RENAME, study=self._study, name=name)
 
     def begin(self, write: bool) -> Head:
         """Starts a transaction. One that writes has the study to itself."""
@@ -157,6 +156,11 @@ class Log:
         except (ValueError, TypeError):
             raise self.damaged(f"the result of ticket {ticket} cannot be read") from None
         return kind, ticket, candidate, values, cause, draw, time, expires
+
+
+def is_replaced(progress: str) -> bool:
+    """Whether an amendment has put another log in this one's place. Every transaction asks, so nothing is parsed."""
+    return '"successor"' in progress
 
 
 def checked_name(name: object) -> str:

@@ -1,32 +1,21 @@
-"""Carries a study's log over to a new study, with looser declarations or corrected results. The old one stays."""
+"""Folds a study's log afresh, under looser declarations or with corrected results."""
 
 import json
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from shortlist.errors import InputError, suggest
-from shortlist.phrases import listed
+from shortlist.phrases import counted, listed
 from shortlist.question.metrics import Bounded, Metric, SubGaussian
 from shortlist.question.problem import Problem
 from shortlist.question.results import ResultReader, Values
 from shortlist.study.journal.memory import Journal
 from shortlist.study.settings import Settings
-from shortlist.study.tickets import TOLD
-
-_LINEAGE = "lineage"
-
-
-class Lineage(NamedTuple):
-    names: list[str]  # Of the stored studies that this one was amended from.
-    notes: list[str]
-
-
-def lineage(journal: Journal) -> Lineage:
-    return Lineage(*json.loads(journal.recall(_LINEAGE) or "[[], []]"))
+from shortlist.study.tickets import AMENDED, FILLED, NO_TICKET, RETRIED, TOLD, Event
 
 
 def amended(journal: Journal, metrics: Mapping[str, Metric], results: Mapping[int, Any]) -> Journal:
-    """The new study's journal, in memory."""
+    """The journal that is to take this one's place, in memory."""
     old = journal.problem
     if not old.proves_from_totals:
         raise InputError(f"A study with the method {old.method!r} cannot be amended: its proof rests on its schedule.")
@@ -36,17 +25,15 @@ def amended(journal: Journal, metrics: Mapping[str, Metric], results: Mapping[in
     if not loosened and not corrected:
         raise InputError("There is nothing to amend: no range, sigma or result differs from the study's.")
 
-    new = Journal(problem, Settings(problem, **json.loads(journal.settings.to_json())), journal.order)
-    events = (
-        event._replace(values=corrected.get(event.ticket, event.values)) if event.kind == TOLD else event
-        for event in journal.events()
-    )
     changes = [f"the declaration of {listed(loosened)} was loosened"] * bool(loosened)
     changes += [f"the result of ticket {listed([str(each) for each in corrected])} was corrected"] * bool(corrected)
-    names, notes = lineage(journal)
-    note = f"Amended after {journal.ledger.evaluations:,} evaluations: {', and '.join(changes)}."
-    history = Lineage([*names, *filter(None, [journal.name])], [*notes, note])
-    new.record_all(events, journal.notes() | {_LINEAGE: json.dumps(history).encode()})
+    note = f"Amended after {counted(journal.ledger.evaluations, 'evaluation')}: {', and '.join(changes)}."
+    events = [
+        event._replace(values=corrected[event.ticket]) if event.ticket in corrected and event.values else event
+        for event in journal.events()
+    ]
+    new = Journal(problem, Settings(problem, **json.loads(journal.settings.to_json())), journal.order)
+    new.record_all([*events, Event(AMENDED, NO_TICKET, 0, cause=note, time=journal.now())], journal.notes())
     return new
 
 
@@ -71,11 +58,19 @@ def _is_loosened(name: str, problem: Problem, new: Metric) -> bool:
 
 
 def _corrections(journal: Journal, problem: Problem, results: Mapping[int, Any]) -> dict[int, Values]:
+    """The values that `on_error` recorded for a failure may be corrected too."""
+    counted_as: dict[int, Event] = {}
+    for event in journal.events() if results else ():
+        if event.ticket in results and event.kind in (TOLD, FILLED, RETRIED):
+            counted_as.setdefault(event.ticket, event)
     reader, corrected = ResultReader(problem.metrics), {}
     for ticket, result in results.items():
-        last = None if ticket in journal.ledger.open else journal.latest(ticket)
-        if last is None or last.kind != TOLD:
+        if ticket not in counted_as:
             raise InputError(f"Ticket {ticket} has no result to correct. Tell it one.")
-        if (values := reader.read(result, problem.candidates[last.candidate])) != last.values:
+        if counted_as[ticket].kind == RETRIED:
+            raise InputError(f"Ticket {ticket} failed and was retried, so it has no result that counts.")
+        if (values := reader.read(result, problem.candidates[counted_as[ticket].candidate])) != counted_as[
+            ticket
+        ].values:
             corrected[ticket] = values
     return corrected

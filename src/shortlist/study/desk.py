@@ -9,7 +9,8 @@ from typing import Any
 from shortlist.engine.method import DONE
 from shortlist.errors import CapReached, Disconnected, Finished, InputError, Waiting
 from shortlist.question import checks
-from shortlist.question.results import ResultReader, Values
+from shortlist.question.problem import Problem
+from shortlist.question.results import Values
 from shortlist.study.journal.ledger import Ledger, Slot
 from shortlist.study.journal.memory import Journal
 from shortlist.study.settings import checked_lease
@@ -25,10 +26,13 @@ _new = tuple.__new__
 class Desk:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        self.problem = problem = journal.problem
+        problem = journal.problem
         self._names = problem.candidates
-        self._reader = ResultReader(problem.metrics)
         self._items = [problem.items[position] for position in journal.order] if problem.items else []
+
+    @property
+    def problem(self) -> Problem:
+        return self._journal.problem
 
     def ask(self, *, lease: float | None = None) -> Ticket:
         """The next evaluation to make. Raises `Finished` once done, and `Waiting` if open tickets come first."""
@@ -196,6 +200,8 @@ class Desk:
 
     def _refusal(self, choice: int) -> Exception:
         ledger, settings = self._journal.ledger, self._journal.settings
+        if ledger.refuted:
+            return Finished(f"The study has stopped, because {ledger.refuted}. Amend it to go on.")
         if choice == DONE:
             return Finished("The study is done: read its answer.")
         if ledger.is_blocked:
@@ -226,7 +232,7 @@ class Desk:
     def _result_event(self, ticket: Ticket | int, result: Any) -> Event | None:
         number, last = self._find(ticket)
         candidate = last.candidate
-        values = self._reader.read(result, self._names[candidate])
+        values = self._journal.reader.read(result, self._names[candidate])
         if isinstance(last, Slot) or last.kind != TOLD:
             return _new(Event, (TOLD, number, candidate, values, None, last.draw, self._journal.now(), None))
         if last.values != values:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from shortlist.answer.circumstances import Circumstances
-from shortlist.study.amending import lineage
 from shortlist.study.journal.memory import Journal
 
 _OBSERVED = (
@@ -17,8 +16,14 @@ def circumstances(journal: Journal, stopped: str | None) -> Circumstances:
     failure, spending = ledger.last_failure, settings.spending(ledger)
     if stopped in (None, "budget") and not ledger.open and not settings.affordable(ledger):
         stopped = "spend"
+    void = ledger.refuted
+    if journal.successor:
+        stopped, void = "amended", f"the study was amended, and goes on as {journal.successor!r}"
+    elif void:
+        stopped = "refuted"
     return Circumstances(
         stopped=stopped,
+        void=void,
         open=len(ledger.open),
         oldest_open=next(iter(ledger.open), None),
         failures=dict(ledger.failures),
@@ -27,8 +32,17 @@ def circumstances(journal: Journal, stopped: str | None) -> Circumstances:
         last_failure=failure and f"{journal.problem.candidates[failure.candidate]}: {failure.cause}",
         spend=spending,
         assumptions=[_OBSERVED] if ledger.observed else [],
-        notes=[*([_spending_note(spending)] if spending else []), *lineage(journal).notes],
+        notes=[*([_spending_note(spending)] if spending else []), *_remedy(journal), *ledger.amendments],
     )
+
+
+def _remedy(journal: Journal) -> list[str]:
+    ledger = journal.ledger
+    if not ledger.refuted or journal.successor:
+        return []
+    lines = ["`amend` raises the sigma or corrects a ticket's result, and keeps all the others."]
+    lines += ["The values that on_error recorded for failures count as noise too."] * bool(ledger.filled)
+    return lines + ["To correct an observed row, observe the batches again in a new study."] * bool(ledger.observed)
 
 
 def _spending_note(spending: dict[str, Any]) -> str:

@@ -13,13 +13,13 @@ from shortlist.errors import InputError
 from shortlist.question.metrics import Metric
 from shortlist.question.problem import Problem
 from shortlist.question.questions import Question
-from shortlist.study.amending import amended, lineage
+from shortlist.study.amending import amended
 from shortlist.study.desk import Desk
 from shortlist.study.failures import FailurePolicy, OnError
 from shortlist.study.journal.export import log_columns
 from shortlist.study.journal.memory import Journal, item_order
 from shortlist.study.observing.adding import add_batch
-from shortlist.study.observing.batch import read_batch
+from shortlist.study.observing.batch import Columns, read_batch
 from shortlist.study.running.leases import Backlog, backlog
 from shortlist.study.running.runner import Runner
 from shortlist.study.settings import DEFAULT_LEASE, Settings
@@ -82,12 +82,8 @@ class Study(Desk):
         """
         from shortlist.study.journal.stored import open_existing
 
-        return cls._of(open_existing(storage, name, read_only))
-
-    @classmethod
-    def _of(cls, journal: Journal) -> Self:
         study = cls.__new__(cls)
-        Desk.__init__(study, journal)
+        Desk.__init__(study, open_existing(storage, name, read_only))
         return study
 
     @property
@@ -109,7 +105,7 @@ class Study(Desk):
         """Whether no ticket will ever be issued again."""
         journal = self._journal
         with journal.reading:
-            return journal.ledger.engine.done or journal.ended_earlier
+            return journal.ledger.done or journal.ended_earlier or journal.successor is not None
 
     @property
     def started(self) -> int:
@@ -166,16 +162,17 @@ class Study(Desk):
         *,
         candidate: str | None = None,
         id: str | None = None,
+        all_new: bool = False,
         sheet: str | None = None,
     ) -> int:
         """Adds a batch that was assigned elsewhere, and returns the number of new rows.
 
         `results` is a table (a path, a data frame or a list of mappings) with a `candidate` column and one for each
         metric, or pairs of a candidate and its result, with None for a lost one. The rows may be in any order, but
-        must be all the evaluations of their period. Each must be new, unless the column `id` tells the old ones.
-        `key` names the batch, such as its date, so that adding it again changes nothing.
+        must be all the evaluations of their period. A table needs a column `id` that tells old rows, or
+        the promise that they are `all_new`. `key` names the batch, so that adding it again changes nothing.
         """
-        journal, batch = self._journal, read_batch(self.problem, results, candidate, id, sheet)
+        journal, batch = self._journal, read_batch(self.problem, results, Columns(candidate, id, all_new, sheet))
         with journal.writing:
             return add_batch(journal, batch, key)
 
@@ -183,27 +180,19 @@ class Study(Desk):
         self,
         metrics: Mapping[str, Metric] | None = None,
         results: Mapping[Ticket, Any] | Mapping[int, Any] | None = None,
-        *,
-        name: str | None = None,
-    ) -> Self:
-        """A new study with every ticket and result of this one, which stays as it is.
+    ) -> None:
+        """Widens ranges, raises sigmas or corrects tickets' results, and judges all the results afresh.
 
-        `metrics` widens ranges or raises sigmas, and `results` gives tickets their corrected results. A stored study's
-        successor is kept beside it, under `name`.
+        A store keeps the log as it was, under another name. Processes that share the study follow.
         """
         if not isinstance(metrics, Mapping | None) or not isinstance(results, Mapping | None):
             raise InputError("metrics must map names to declarations, and results must map tickets to results.")
         journal = self._journal
-        with journal.reading:
+        with journal.writing:
             corrections = {self._find(ticket)[0]: result for ticket, result in (results or {}).items()}
-            new = amended(journal, metrics or {}, corrections)
-        return self._of(journal.successor(new, name))
-
-    @property
-    def earlier_names(self) -> list[str]:
-        """The names of the studies that this one was amended from."""
-        with self._journal.reading:
-            return lineage(self._journal).names
+            journal.replace_with(amended(journal, metrics or {}, corrections))
+        with journal.reading:  # So that `problem` is the new one.
+            pass
 
     def transaction(self) -> AbstractContextManager[Any]:
         """A `with` block whose calls are saved together when it ends, each accepted or refused on its own.

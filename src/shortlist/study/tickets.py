@@ -27,9 +27,10 @@ RENEWED = "renewed"  # An open ticket has a new lease.
 # Results assigned elsewhere have no ticket. Each is a row of a batch, which counts once it is closed.
 OBSERVED = "observed"
 CLOSED = "closed"
+AMENDED = "amended"  # The events before it were carried over from an earlier log. Its cause says what changed.
 NO_TICKET = 0
 
-KINDS = frozenset({ASKED, TOLD, LOST, RETRIED, FILLED, RENEWED, OBSERVED, CLOSED})
+KINDS = frozenset({ASKED, TOLD, LOST, RETRIED, FILLED, RENEWED, OBSERVED, CLOSED, AMENDED})
 
 
 class Event(NamedTuple):

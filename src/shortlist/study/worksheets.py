@@ -61,7 +61,6 @@ class _Sheet:
         self._ids = self._numbers(unused_name("ticket", study.problem))
         self._values = {name: self._numbers(name) for name in study.problem.metrics}
         self._text = {name: self._labels(name) for name in ("candidate", "item", "failed", "study")}
-        self._earlier_names = [_words(name) for name in study.earlier_names]
         self.new: dict[int, dict[str, float]] = {}
         self.failures: dict[int, str] = {}
         self.repeated = self.blank = 0
@@ -108,8 +107,7 @@ class _Sheet:
         """The other columns guard against a worksheet of another study, and against sorting one column alone."""
         if not self._ids[row].is_integer():
             raise InputError("it needs the number of its ticket.")
-        if _words(self._text["study"][row]) not in self._earlier_names:
-            self._compare(row, "study", self._study.name, "this study is", " Choose the study with --name.")
+        self._compare(row, "study", self._study.name, "this study is", " Choose the study with --name.")
         ticket = self._study.ticket(int(self._ids[row]))
         self._compare(row, "candidate", ticket.candidate, f"ticket {ticket.id} is for")
         self._compare(row, "item", ticket.item, f"ticket {ticket.id} is for")

@@ -20,9 +20,13 @@ class Home:
     name: str | None
     file: StudyFile | None = None
 
+    @property
+    def has_started(self) -> bool:
+        return self.name in _names(self.storage)
+
     def open(self, read_only: bool = False) -> Study:
         """The study as it is stored, whatever its file says now."""
-        if self.file and self.name not in _names(self.storage):
+        if self.file and not self.has_started:
             raise InputError(f"The study of {self.file.path} has not started. Use `shortlist run` or `shortlist ask`.")
         return Study.open(self.storage, self.name, read_only=read_only)
 
@@ -48,14 +52,10 @@ def home_of(file: StudyFile, storage: str | None = None, name: str | None = None
             storage = str(file.path.parent / Path(storage).expanduser())
     if name and not fresh:
         return Home(storage, name, file)
-    return Home(storage, numbered_name(storage, name or file.spec.name or file.path.stem, fresh), file)
-
-
-def numbered_name(storage: str, name: str, fresh: bool) -> str:
-    """The latest of NAME, NAME~2 and so on, or with `fresh` the next."""
+    name = name or file.spec.name or file.path.stem
     starts = (re.fullmatch(rf"{re.escape(name)}(?:~([0-9]+))?", stored) for stored in _names(storage))
     number = max((int(start[1] or 1) for start in starts if start), default=0) + fresh
-    return f"{name}~{number}" if number > 1 else name
+    return Home(storage, f"{name}~{number}" if number > 1 else name, file)
 
 
 def create_or_resume(file: StudyFile, home: Home | None, max_spend: float | None = None) -> Study:

@@ -10,6 +10,7 @@ import numpy as np
 
 from shortlist.answer.answer import Answer
 from shortlist.answer.circumstances import Circumstances
+from shortlist.answer.noise import NoiseCheck
 from shortlist.answer.reading import Reading
 from shortlist.answer.source import Judged
 from shortlist.engine.method import Findings
@@ -155,9 +156,9 @@ class Analysis(Answer):
         notes = [*records.notes, *scope_notes(log.problem, design)]
         if not log.findings().proven:
             notes += fixed_size_hint(log.problem, design)
-        super().__init__(
-            log, Circumstances(stopped="end of log", notes=notes, left_out=design.tried - len(records.candidates))
-        )
+        refuted, left_out = NoiseCheck(log.problem).of_all(log.tally), design.tried - len(records.candidates)
+        stopped = "refuted" if refuted else "end of log"
+        super().__init__(log, Circumstances(stopped, refuted, notes=notes, left_out=left_out))
         self._single, self._design, self._table = single, design, {"source": records.source, "kind": records.kind}
 
     @cached_property

@@ -27,7 +27,7 @@ def log_columns(problem: Problem, items: Sequence[str | int], events: Iterable[E
         elif kind == tickets.CLOSED:
             while batch:
                 batch.pop()[4] = cause
-        elif kind != tickets.RENEWED:
+        elif kind not in (tickets.RENEWED, tickets.AMENDED):
             row = by_ticket[ticket]
             if row[3] in (tickets.RETRIED, tickets.FILLED):
                 # The policy's outcome stands, so the metrics must not show this result as one that counts.

@@ -7,9 +7,10 @@ import math
 from collections import Counter, deque
 from typing import NamedTuple
 
+from shortlist.answer.noise import NoiseCheck
 from shortlist.engine.chance import shuffled
 from shortlist.engine.engine import Engine
-from shortlist.engine.method import WAIT
+from shortlist.engine.method import DONE, WAIT
 from shortlist.engine.regions.custom import raise_failure
 from shortlist.engine.tally import FOLDED, HEARD, LATE, LOST
 from shortlist.question.problem import Problem
@@ -55,6 +56,11 @@ class Ledger:
         self.retried = 0
         self.filled = 0
         self.last_failure: Event | None = None
+        self.amendments: list[str] = []
+        # Later results can dilute a wild one, but not undo the verdicts that it caused. So this is never cleared.
+        self.refuted: str | None = None
+        # The papers' methods stop as printed, and their own experiments break their sigma.
+        self._noise = NoiseCheck(problem) if problem.proves_from_totals and not problem.has_worst_case else None
         self._has_worst_case = problem.has_worst_case
         self._draws: dict[int, int] = {}
         self._retries: deque[Slot] = deque()
@@ -62,6 +68,10 @@ class Ledger:
         self._late: deque[tuple[int, Slot, Values]] = deque()
         self._rows: list[Row] = []  # Of the batch that is being read.
         self._batches: dict[int, list[Row]] = {}  # By the position of their first row.
+
+    @property
+    def done(self) -> bool:
+        return self.engine.done or self.refuted is not None
 
     @property
     def is_blocked(self) -> bool:
@@ -75,8 +85,8 @@ class Ledger:
 
     def next_candidate(self) -> int:
         """Whose turn it is, or the engine's WAIT or DONE."""
-        if self.engine.done:
-            return self.engine.choice
+        if self.engine.done or self.refuted:
+            return DONE
         if self.engine.custom_regions:
             raise_failure(self.engine.custom_regions)
         if self.lost and not self._has_worst_case:
@@ -121,6 +131,8 @@ class Ledger:
             self._rows.append((candidate, values))
         elif kind == tickets.CLOSED:
             self._close_batch()
+        elif kind == tickets.AMENDED:
+            self.amendments.append(str(event.cause))
         elif kind != tickets.RENEWED:
             self._settle(event)
         elif expires is not None:
@@ -176,6 +188,8 @@ class Ledger:
             self._early[slot.position] = (lost, slot.candidate, values)
             return
         engine.record(HEARD | FOLDED | lost, slot.candidate, slot.position, values)
+        if self._noise:
+            self._check_noise(slot.candidate)
         if self._early or self._late or self._batches:
             self._fold_waiting()
 
@@ -191,10 +205,18 @@ class Ledger:
             if self._late and self._late[0][0] <= engine.folded:
                 _, slot, late_values = self._late.popleft()
                 engine.record(FOLDED | LATE, slot.candidate, slot.position, late_values)
+                self._check_noise(slot.candidate)
             elif engine.folded in self._early:
                 lost, candidate, values = self._early.pop(engine.folded)
                 engine.record(FOLDED | lost, candidate, engine.folded, values)
+                self._check_noise(candidate)
             elif engine.folded in self._batches:
-                engine.fold_batch(self._batches.pop(engine.folded))
+                engine.fold_batch(rows := self._batches.pop(engine.folded))
+                self._check_noise(*sorted({candidate for candidate, _ in rows}))
             else:
                 return
+
+    def _check_noise(self, *candidates: int) -> None:
+        for candidate in candidates:
+            if self._noise and not self.refuted:
+                self.refuted = self._noise.of_one(self.engine.tally, candidate)

@@ -10,6 +10,7 @@ from typing import Any
 from shortlist.answer.source import Source
 from shortlist.engine.chance import shuffled
 from shortlist.question.problem import Problem
+from shortlist.question.results import ResultReader
 from shortlist.study.journal.ledger import Ledger
 from shortlist.study.settings import Settings
 from shortlist.study.tickets import ASKED, Event
@@ -28,9 +29,12 @@ class Journal:
     name: str | None = None
     # The study was proven by another release, whose verdicts stand whatever this engine makes of the log.
     ended_earlier = False
+    # This is the log as it was before an amendment, and the study goes on under that name.
+    successor: str | None = None
 
     def __init__(self, problem: Problem, settings: Settings, order: list[int]) -> None:
         self.problem, self.settings, self.order = problem, settings, order
+        self.reader = ResultReader(problem.metrics)
         self.now: Callable[[], float] = time.time
         self._lock = threading.RLock()
         # Events are kept as plain tuples, which the garbage collector learns to skip. It would walk named ones forever.
@@ -104,10 +108,10 @@ class Journal:
         """All that has been remembered."""
         return {key: data for key, (_, data) in self._records.items()}
 
-    def successor(self, amended: "Journal", name: str | None) -> "Journal":
-        """Keeps a new journal where this one is kept."""
-        amended.name = name or self.name
-        return amended
+    def replace_with(self, new: "Journal") -> None:
+        """Takes the definition and the log of an amended journal."""
+        taken = ("problem", "settings", "reader", "ledger", "_events", "_latest", "_records")
+        vars(self).update({name: getattr(new, name) for name in taken})
 
     def configure(self, settings: Settings) -> None:
         if settings.spend != self.settings.spend:

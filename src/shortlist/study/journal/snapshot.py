@@ -32,6 +32,7 @@ def code_digest() -> str:
     package = Path(__file__).parents[2]
     sources = [path for part in ("engine", "question") for path in sorted((package / part).rglob("*.py"))]
     sources += [package / "study" / name for name in ("journal/ledger.py", "journal/snapshot.py", "tickets.py")]
+    sources.append(package / "answer" / "noise.py")
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 

@@ -5,19 +5,18 @@ import json
 import math
 import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property, partial
 from operator import index
 
-from shortlist.answer.noise import voiding
 from shortlist.answer.source import Judged, Source
 from shortlist.engine.method import Findings
 from shortlist.errors import InputError, ShortlistError, StorageError
 from shortlist.question.problem import Problem
-from shortlist.question.results import ResultReader
 from shortlist.question.spec import describe_question
 from shortlist.storage.address import Storage
 from shortlist.storage.database import Database
-from shortlist.storage.log import Head, Log, checked_name
+from shortlist.storage.log import Head, Log, checked_name, is_replaced
 from shortlist.study.journal import snapshot
 from shortlist.study.journal.block import Block
 from shortlist.study.journal.definition import check_same, read_definition, write_definition
@@ -28,7 +27,6 @@ from shortlist.study.settings import Settings
 from shortlist.study.tickets import KINDS, Event
 
 DEFINITION, ORDER, SNAPSHOT, ENDING = "definition", "item order", "snapshot", "ending"
-_NO_PROGRESS = "{}"
 
 # Snapshots are at least this many events apart, and large ones further, so that they add little to each event.
 _LEAST_EVENTS = 512
@@ -38,21 +36,12 @@ _LARGEST_SNAPSHOT = 900_000_000
 
 
 def create_or_resume(storage: Storage, name: str, problem: Problem, settings: Settings) -> "StoredJournal":
-    Ledger(problem)  # A method that does not fit is refused before anything is stored.
-    return _stored(storage, name, Journal(problem, settings, item_order(problem)))
-
-
-def _stored(storage: Storage, name: str, start: Journal) -> "StoredJournal":
-    """A new study begins with all that `start` holds, in one transaction."""
-    problem = start.problem
-    name, definition = checked_name(name), write_definition(problem)
-    outline = {"question": describe_question(problem.question), "candidates": len(problem.candidates)}
-    row = {"outline": json.dumps(outline), "settings": start.settings.to_json(), "progress": _NO_PROGRESS}
-    first = start.notes() | {DEFINITION: definition, ORDER: json.dumps(start.order).encode()}
+    name, start = checked_name(name), Journal(problem, settings, item_order(problem))
+    start.ledger  # noqa: B018  # A method that does not fit is refused before anything is stored.
+    row, records = _first_rows(start)
     database = Database(storage, create=True)
     try:
-        log = Log.find_or_create(database, name, row, first, list(start.events()))
-        return StoredJournal(log, storage, (problem, definition))
+        return StoredJournal(Log.find_or_create(database, name, row, records), (problem, records[DEFINITION]))
     except BaseException:
         database.close()
         raise
@@ -61,19 +50,33 @@ def _stored(storage: Storage, name: str, start: Journal) -> "StoredJournal":
 def open_existing(storage: Storage, name: str | None, read_only: bool) -> "StoredJournal":
     database = Database(storage, read_only)
     try:
-        return StoredJournal(Log.find(database, name), storage)
+        return StoredJournal(Log.find(database, name))
     except BaseException:
         database.close()
         raise
 
 
+def _first_rows(start: Journal) -> tuple[dict[str, str], dict[str, bytes]]:
+    """The columns and the records of a new study that begins as this journal is."""
+    problem = start.problem
+    outline = {"question": describe_question(problem.question), "candidates": len(problem.candidates)}
+    row = {"outline": json.dumps(outline), "settings": start.settings.to_json(), "progress": "{}"}
+    return row, start.notes() | {DEFINITION: write_definition(problem), ORDER: json.dumps(start.order).encode()}
+
+
 class StoredJournal(Journal):
     """`_events` holds only what the current transaction has added. If that is not saved, the ledger is dropped."""
 
-    def __init__(self, log: Log, storage: Storage, given: tuple[Problem, bytes] | None = None) -> None:
-        self._storage = storage
-        self._log, self._database, self.name = log, log.database, log.name
+    def __init__(self, log: Log, given: tuple[Problem, bytes] | None = None) -> None:
+        self._database, self.name = log.database, log.name
         self._place = f"The study {log.name!r} in {log.database.address.shown}"
+        self._depth = 0
+        self._writes = self._undone = self._closed = False
+        self._load(log, given)
+        with self.reading:
+            pass
+
+    def _load(self, log: Log, given: tuple[Problem, bytes] | None = None) -> None:
         with self._database.transaction(self._database.backend.begin_reading):
             definition, order = log.get(DEFINITION), log.get(ORDER)
         try:
@@ -81,18 +84,16 @@ class StoredJournal(Journal):
             super().__init__(problem, Settings(problem), json.loads(order or b""))
         except (json.JSONDecodeError, UnicodeDecodeError):
             raise log.damaged("its definition cannot be read") from None
-        self._identity = hashlib.sha256((definition or b"") + log.name.encode()).digest()
+        vars(self).pop("ledger", None)
+        self._identity = _identity(definition, log.name)
         self.now = lambda: self._head.now
         self._head = Head(0, 0, "", "", 0.0)
         self._settings_text = ""
         self._folded = 0  # The saved events that are in the ledger.
         self._snapshot_cost = 0
-        self._needs_snapshot = False
+        self._needs_snapshot = self.ended_earlier = False
         self._ending: Findings | None = None
-        self._depth = 0
-        self._writes = self._undone = self._closed = False
-        with self.reading:
-            pass
+        self._log = log
 
     def _problem(self, definition: bytes, given: tuple[Problem, bytes] | None) -> Problem:
         if given and given[1] == definition:
@@ -148,12 +149,21 @@ class StoredJournal(Journal):
         own = (DEFINITION, ORDER, SNAPSHOT, ENDING)
         return {key: self._log.get(key) or b"" for key in self._log.record_keys() if key not in own}
 
-    def successor(self, amended: Journal, name: str | None) -> "StoredJournal":
-        if name is None:
-            raise InputError(f"{self._place} stays as it is, so the amended study needs a name of its own.")
-        journal = _stored(self._storage, name, amended)
-        with journal.writing:  # Saves its progress and a snapshot.
-            return journal
+    def replace_with(self, new: Journal) -> None:
+        """This log stays under another name. Every process moves on to the new one at its next transaction."""
+        if self._depth > 1:
+            raise InputError("A study cannot be amended inside one of its transactions.")
+        name, old = self._log.name, self._log
+        ended = json.loads(self._head.progress) | {"status": "undecided", "done": True, "successor": name}
+        self._writes = False  # The old log gets no snapshot, and a failure below leaves nothing saved.
+        old.set_head(self._head._replace(progress=json.dumps(ended)))
+        old.rename(f"{name:.160} (before amendment {len(new.ledger.amendments)})")
+        row, records = _first_rows(new)
+        log = Log.create(self._database, name, row, records)
+        log.append(0, list(new.events()))
+        _put_snapshot(log, snapshot.dump(new.ledger, new.length, _identity(records[DEFINITION], name))[0])
+        log.set_head(Head(new.length, new.length, "", _progress(log, new.ledger, None), self.now()))
+        self._database.commit()
 
     def configure(self, settings: Settings) -> None:
         self._settings_text = ""  # Read again by the next transaction, in case this one fails.
@@ -170,7 +180,7 @@ class StoredJournal(Journal):
                 return self.length
             self._check_open()
             try:
-                return self._log.begin(write=False).length
+                return self._begin_latest(write=False).length
             finally:
                 self._database.rollback()
 
@@ -183,7 +193,7 @@ class StoredJournal(Journal):
             if self._depth:
                 raise InputError("A study cannot be closed inside one of its transactions.")
             try:
-                if self._needs_snapshot and not (self._closed or self._database.read_only):
+                if self._needs_snapshot and not (self._closed or self._database.read_only or self.successor):
                     with self.writing:
                         pass
             except StorageError:
@@ -229,7 +239,9 @@ class StoredJournal(Journal):
             vars(self).pop("ledger", None)
             self._events, self._latest = [], {}
         self._writes, self._undone = write, False
-        before, head = self._head, self._log.begin(write)
+        head, before = self._begin_latest(write), self._head
+        if write and self.successor:
+            raise InputError(f"{self._place} is only a record. The study goes on as {self.successor!r}.")
         if head.length < self._folded:
             raise self._log.damaged("its log has become shorter, as if an older copy had been put in its place")
         if head.settings != self._settings_text:
@@ -244,6 +256,16 @@ class StoredJournal(Journal):
                 self._fold(ledger, self._folded)
             self.ledger = ledger or self.ledger
 
+    def _begin_latest(self, write: bool) -> Head:
+        """Moves on to the log that has this name now, if the study has been amended."""
+        while is_replaced((head := self._log.begin(write)).progress):
+            if (successor := json.loads(head.progress)["successor"]) != self.name:
+                self.successor = successor
+                break
+            self._database.rollback()
+            self._load(Log.find(self._database, self.name))
+        return head
+
     def _read_ending(self) -> None:
         try:
             self._ending = read_ending(self._log.get(ENDING) or b"")
@@ -254,7 +276,7 @@ class StoredJournal(Journal):
     def _saved_events(self, after: int) -> Iterator[Event]:
         """Checked, because compiled code checks no bounds."""
         candidates, draws = len(self.problem.candidates), len(self.order) or math.inf
-        ranges = ResultReader(self.problem.metrics).ranges
+        ranges = self.reader.ranges
         for number, row in enumerate(self._log.read(after, self._head.length), after + 1):
             kind, _, candidate, values, _, draw, _, _ = row
             try:
@@ -288,30 +310,37 @@ class StoredJournal(Journal):
         head, ledger, length = self._head, self.ledger, self.length
         if self._events:
             self._log.append(head.length, self._events)
-        if self._events or (length and head.progress == _NO_PROGRESS):
-            head = head._replace(length=length, progress=self._progress(ledger))
+            head = head._replace(length=length, progress=_progress(self._log, ledger, self._ending))
         spacing = max(_LEAST_EVENTS, self._snapshot_cost // _COST_PER_EVENT)
         if self._needs_snapshot or length - head.snapshot >= spacing:
             data, self._snapshot_cost = snapshot.dump(ledger, length, self._identity)
-            if len(data) <= _LARGEST_SNAPSHOT:
-                self._log.put(SNAPSHOT, data)
+            _put_snapshot(self._log, data)
             head = head._replace(snapshot=length)
         if head is not self._head:
             self._log.set_head(head)
         return head
 
-    def _progress(self, ledger: Ledger) -> str:
-        findings = self._ending
-        if findings is None and ledger.engine.done:
-            findings = ledger.engine.findings()
-            self._log.put(ENDING, write_ending(findings))
-        is_proven = findings and findings.proven and not voiding(self.problem, ledger.engine.tally)
-        progress = {
-            "status": "proven" if is_proven else "undecided",
-            "done": findings is not None,
-            "started": ledger.started,
-            "evaluations": ledger.evaluations,
-            "open": len(ledger.open),
-            "lost": ledger.losses,
-        }
-        return json.dumps(progress)
+
+def _identity(definition: bytes | None, name: str) -> bytes:
+    return hashlib.sha256((definition or b"") + name.encode()).digest()
+
+
+def _put_snapshot(log: Log, data: bytes) -> None:
+    if len(data) <= _LARGEST_SNAPSHOT:
+        log.put(SNAPSHOT, data)
+
+
+def _progress(log: Log, ledger: Ledger, findings: Findings | None) -> str:
+    """What a listing shows. It also saves the verdicts of a study that has ended."""
+    if findings is None and ledger.engine.done:
+        findings = ledger.engine.findings()
+        log.put(ENDING, write_ending(replace(findings, proven=False) if ledger.refuted else findings))
+    progress = {
+        "status": "proven" if findings and findings.proven and not ledger.refuted else "undecided",
+        "done": findings is not None or ledger.done,
+        "started": ledger.started,
+        "evaluations": ledger.evaluations,
+        "open": len(ledger.open),
+        "lost": ledger.losses,
+    }
+    return json.dumps(progress)

@@ -19,7 +19,16 @@ class Batch(NamedTuple):
     place: Callable[[int], str]
 
 
-def read_batch(problem: Problem, results: Any, candidate: str | None, id: str | None, sheet: str | None) -> Batch:
+class Columns(NamedTuple):
+    """What the user says of a table."""
+
+    candidate: str | None
+    id: str | None
+    all_new: bool
+    sheet: str | None
+
+
+def read_batch(problem: Problem, results: Any, given: Columns) -> Batch:
     if problem.items:
         raise InputError(
             "A study on shared items cannot observe: its proofs need the items in its own random order. "
@@ -35,8 +44,8 @@ def read_batch(problem: Problem, results: Any, candidate: str | None, id: str | 
         _check_size(len(results))
         is_table = bool(results) and isinstance(results[0], Mapping)
     if is_table:
-        return _from_table(problem, results, candidate or "candidate", id, sheet)
-    if results and (candidate or id):
+        return _from_table(problem, results, given)
+    if results and (given.candidate or given.id):
         raise InputError("candidate and id name columns, so they need a table, not pairs.")
     return Batch(_checked(problem, results, _numbered), None, _numbered)
 
@@ -50,24 +59,30 @@ def _check_size(rows: int) -> None:
         raise InputError(f"A batch may have at most {MAX_BATCH:,} rows. Split it by time, never by result.")
 
 
-def _from_table(problem: Problem, source: Any, candidate: str, id: str | None, sheet: str | None) -> Batch:
+def _from_table(problem: Problem, source: Any, given: Columns) -> Batch:
     """A row with no metric is a lost evaluation."""
     from shortlist.tables import read_table, tidy_label
     from shortlist.tables.memory import table_from_python
 
-    table = read_table(source, sheet=sheet) if isinstance(source, str | os.PathLike) else table_from_python(source)
+    if (given.id is None) != bool(given.all_new):
+        raise InputError(
+            "Exports often repeat earlier rows, and counting those twice would fake a proof. Either name a column "
+            "that tells the rows apart (--id, or id=), or else promise that they are all new (--all-new, or all_new=)."
+        )
+    is_file = isinstance(source, str | os.PathLike)
+    table = read_table(source, sheet=given.sheet) if is_file else table_from_python(source)
     _check_size(len(table))
     known = {tidy_label(name): name for name in problem.candidates}
-    names, codes = table.labels(candidate)
+    names, codes = table.labels(str(given.candidate or "candidate"))
     columns = [table.numbers(metric, allow_empty=True).tolist() for metric in problem.metrics]
     pairs = (
         (known.get(names[code], names[code]), _result(problem, values))
         for code, values in zip(codes.tolist(), zip(*columns, strict=True), strict=True)
     )
     rows = _checked(problem, pairs, table.place)
-    if id is None:
+    if given.id is None:
         return Batch(rows, None, table.place)
-    ids, codes = table.labels(id)
+    ids, codes = table.labels(str(given.id))
     return Batch(rows, [ids[code] for code in codes.tolist()], table.place)
 
 

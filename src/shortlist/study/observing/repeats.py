@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import re
+from decimal import Context, Decimal, DecimalException
 from itertools import count, pairwise
 
 import numpy as np
@@ -12,9 +14,13 @@ from shortlist.study.observing.batch import Batch
 
 Notes = dict[str, bytes]
 
-_MARK = np.dtype([("id", "<u8"), ("row", "<u8")])
+_MARK = np.dtype([("id", "<u8"), ("spelling", "<u8"), ("row", "<u8")])
+# Distinct ids are sometimes alike, as "aB3" and "Ab3" are. When more than this share are, they have been respelt.
+_ALIKE_BY_CHANCE = 0.01
 # Independent results that change this often come again in the same order with a chance under 2 ** -30.
 _TELLING_CHANGES = 30
+_THOUSANDS = re.compile(r"[.,'\s](?=\d{3}(?![\dEe]))")
+_EXACT = Context(prec=200)
 _LAST_RUNS = "last batch"
 
 
@@ -41,8 +47,9 @@ def _by_id(journal: Journal, batch: Batch, ids: list[str]) -> tuple[Batch, Notes
                 f"{batch.place(row)}: the id {name!r:.80} is also at {batch.place(first[name])}. "
                 "Results of one user or sample are not independent, so give each one row."
             )
-    marks = np.frombuffer(b"".join(_mark(name) + _mark(row) for name, row in zip(ids, batch.rows, strict=True)), _MARK)
-    is_new = np.ones(len(marks), bool)
+    marked = (_mark(name) + _mark(_respelt(name)) + _mark(row) for name, row in zip(ids, batch.rows, strict=True))
+    marks = np.frombuffer(b"".join(marked), _MARK)
+    is_new, spellings = np.ones(len(marks), bool), [np.zeros(0, np.uint64)]
     for number in count(1):
         if (stored := journal.recall(f"ids {number}")) is None:
             break
@@ -55,9 +62,26 @@ def _by_id(journal: Journal, batch: Batch, ids: list[str]) -> tuple[Batch, Notes
                 "or result. Add a row only once its result is final, such as a week after each user joined."
             )
         is_new &= ~is_known
+        spellings.append(earlier["spelling"])
+    alike = np.flatnonzero(is_new & np.isin(marks["spelling"], np.concatenate(spellings)))
+    if len(alike) > _ALIKE_BY_CHANCE * min(len(marks), journal.ledger.observed):
+        raise InputError(
+            f"{batch.place(alike[0])}: the id {ids[alike[0]]!r:.80} is an earlier one spelt another way, as 7.0 is "
+            f"for 7. Of these rows, {len(alike):,} would count twice. Export the ids as before."
+        )
     new = marks[is_new]
     rows = [batch.rows[row] for row in np.flatnonzero(is_new).tolist()]
     return batch._replace(rows=rows), {f"ids {number}": new[np.argsort(new["id"])].tobytes()}
+
+
+def _respelt(name: str) -> str:
+    """What is left of an id, whatever a spreadsheet or a data frame has done to it."""
+    if not name[:1].isdigit():
+        return name.casefold()
+    try:
+        return str(Decimal(_THOUSANDS.sub("", name).replace(",", ".")).normalize(_EXACT))
+    except DecimalException:
+        return name.casefold()
 
 
 def _mark(value: object) -> bytes:

@@ -44,6 +44,8 @@ def ranking(scene: Scene) -> Plot:
         canvas.line(x, 15, x, 21, stroke_width=1.25)
     height = canvas.x_axis(scale, top + pitch * len(named), objective_title(scene))
     caption = f"Means so far. The bars hold the true means, with {percent(scene.answer['confidence'])} confidence."
+    if not any(numbers.has_width(estimate) for estimate in estimates):
+        caption = "Means so far."
     if threshold is not None and any(standing == "picked" and _spans(row, threshold) for standing, row in named):
         caption += " A hit's bar can cross the threshold, since the bars meet a stricter standard."
     if len(named) < len(scene):
