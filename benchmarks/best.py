@@ -10,14 +10,15 @@ import shortlist as sl
 from benchmarks.instances.feasible import BUDGET, instances
 from benchmarks.peers.best_arm import top_two_trials
 from benchmarks.report import print_table
+from benchmarks.trials import run_trials
 from shortlist import theory
 from shortlist.engine.claims import evidence, outlook
 from shortlist.engine.engine import Engine
 from shortlist.engine.methods.best.state import outscored_claim
 from shortlist.engine.tally import SURE
 from shortlist.question.problem import Problem
+from shortlist.worlds.seeds import over_seeds
 from shortlist.worlds.simulated import from_means
-from shortlist.worlds.trials import over_seeds, run_trials
 
 BERNOULLI = {
     ".5, .45, .43, .4": [0.5, 0.45, 0.43, 0.4],

@@ -7,7 +7,7 @@ from statistics import fmean, geometric_mean
 
 from benchmarks.instances.family import instance
 from benchmarks.report import print_table
-from shortlist.worlds.trials import run_trials
+from benchmarks.trials import run_trials
 
 BUDGET = 1_000_000
 

@@ -10,10 +10,11 @@ import numpy as np
 
 import shortlist as sl
 from benchmarks.report import print_table
+from benchmarks.trials import run_trial
 from shortlist.engine.engine import Engine
 from shortlist.question.problem import Problem
+from shortlist.worlds.seeds import over_seeds
 from shortlist.worlds.simulated import from_means, from_rows
-from shortlist.worlds.trials import over_seeds, run_trial
 
 SCORE = sl.Bounded(0, 1)
 WINS, FIXES = {"win": SCORE}, {"resolved": SCORE}

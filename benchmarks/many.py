@@ -17,7 +17,7 @@ import numpy as np
 from benchmarks.instances.many import Instance, captions, fly_screen, shortfalls, true_hit_times
 from benchmarks.report import print_table
 from shortlist import Above, Best, Bounded, Good, Study
-from shortlist.worlds.trials import over_seeds
+from shortlist.worlds.seeds import over_seeds
 
 CHECKPOINTS = (1_000, 10_000, 100_000, 1_000_000)
 SHORTFALL_TARGETS = (0.125, 0.055, 0.015, 0.004)

@@ -10,7 +10,7 @@ from benchmarks.report import print_table, rounded
 from benchmarks.reproduce.plots import draw
 from benchmarks.reproduce.store import Store
 from shortlist import Good
-from shortlist.worlds.trials import over_seeds
+from shortlist.worlds.seeds import over_seeds
 
 TRIALS = 40  # The paper has 100.
 DELTA = 0.05

@@ -10,7 +10,8 @@ import shortlist as sl
 from shortlist.engine.engine import Engine
 from shortlist.engine.ranking import leader, leading_key, new_ranking, set_key
 from shortlist.engine.steps import draw_one
-from shortlist.worlds.simulated import evaluator, from_means, from_rows
+from shortlist.worlds.simulated import from_means, from_rows
+from tests.evaluating import evaluator
 
 
 @given(st.integers(1, 20), st.lists(st.tuples(st.integers(0, 19), st.integers(-3, 3)), min_size=1))

@@ -5,12 +5,12 @@ import pytest
 from scipy.stats import norm
 
 import shortlist as sl
+from benchmarks.trials import run_trials
 from shortlist.engine import method
 from shortlist.engine.engine import Engine
 from shortlist.errors import InputError
 from shortlist.question.problem import Problem
 from shortlist.worlds.simulated import from_means
-from shortlist.worlds.trials import run_trials
 from tests.items.grids import UNIT, verdicts
 from tests.rates import most_errors
 

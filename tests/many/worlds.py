@@ -7,7 +7,8 @@ import numpy as np
 from shortlist import Bounded, Study, Waiting
 from shortlist.engine.engine import Engine
 from shortlist.question.problem import Problem
-from shortlist.worlds.simulated import evaluator, from_means
+from shortlist.worlds.simulated import from_means
+from tests.evaluating import evaluator
 
 ZERO_ONE = {"x": Bounded(0, 1)}
 WITH_COST = {"x": Bounded(0, 1), "cost": Bounded(0, 1)}

@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 
 import shortlist as sl
+from benchmarks.trials import run_trials
 from shortlist.engine.engine import Engine
 from shortlist.engine.methods.papers.top_feasible.distances import distance, project
 from shortlist.engine.regions.shapes import ROOT
 from shortlist.question.problem import Problem
-from shortlist.worlds.simulated import evaluator, from_means
-from shortlist.worlds.trials import run_trials
+from shortlist.worlds.simulated import from_means
+from tests.evaluating import evaluator
 from tests.papers.printed import distance_to_polyhedron
 from tests.rates import most_errors
 

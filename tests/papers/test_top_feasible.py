@@ -7,13 +7,14 @@ import pytest
 
 import shortlist as sl
 from benchmarks.instances.feasible import dose_trial, instances
+from benchmarks.trials import run_trials
 from shortlist.engine.engine import Engine
 from shortlist.engine.methods.papers.radius import radius
 from shortlist.engine.steps import draw_one
 from shortlist.question.problem import Problem
-from shortlist.worlds.simulated import evaluator, from_means
-from shortlist.worlds.trials import run_trials
+from shortlist.worlds.simulated import from_means
 from shortlist.worlds.truth import true_slack
+from tests.evaluating import evaluator
 from tests.papers.printed import Run
 from tests.rates import most_errors
 

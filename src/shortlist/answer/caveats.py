@@ -162,8 +162,6 @@ def _error_rates(problem: Problem) -> list[str]:
         hits = f"The false discovery rate, which is the expected share of false hits, is at most {rate}"
     else:
         hits = f"The family-wise error rate, which is the chance of any false hit, is at most {rate}"
-    if problem.method in ("bucb", "ucb"):
-        return [f"{hits} at a moment fixed in advance, by a theorem that its paper states from 95% confidence up."]
     lines = [f"{hits}, whenever the study is stopped."]
     if question.control == "fdr" and not controls_fdr(problem):
         lines.append("Candidates share items, so that stricter rate stands in for the false discovery rate.")

@@ -15,7 +15,7 @@ from shortlist.phrases import short
 from shortlist.question.questions import Above
 from shortlist.simulation.grading import Grade, Truth
 from shortlist.simulation.setting import Simulation
-from shortlist.worlds.trials import over_seeds
+from shortlist.worlds.seeds import over_seeds
 
 # Each trial remembers this many of its dearest candidates.
 _REMEMBERED = 64

@@ -1,15 +1,9 @@
-"""Builds the engine's worlds from plain arrays, and lets Python evaluate in them."""
-
-from collections.abc import Callable, Sequence
-from typing import Any
+"""Builds the engine's worlds from plain arrays."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shortlist.engine.steps import draw_one
 from shortlist.engine.world import IN_ORDER, NOISE, REDRAW, World
-from shortlist.errors import EvaluationError
-from shortlist.question.problem import Problem
 
 
 def from_means(means: ArrayLike, sigmas: ArrayLike = np.nan, seed: int = 0) -> World:
@@ -28,17 +22,3 @@ def from_rows(owners: ArrayLike, rows: ArrayLike, count: int, seed: int = 0, in_
     if len(order) != starts[-1] - starts[0] or not np.diff(starts).all():
         raise ValueError("Each candidate needs a row, and each row a candidate.")
     return World(IN_ORDER if in_order else REDRAW, seed, values, np.zeros((0, 0)), starts)
-
-
-def evaluator(problem: Problem, world: World) -> Callable[[Any], dict[str, float]]:
-    """A function of a ticket that gives the results which the compiled simulator would draw."""
-    positions = {name: index for index, name in enumerate(problem.candidates)}
-    names: Sequence[str] = list(problem.metrics)
-
-    def evaluate(ticket: Any) -> dict[str, float]:
-        values = np.empty(len(names))
-        if draw_one(world, positions[ticket.candidate], ticket.draw, values):
-            raise EvaluationError("this evaluation is lost in the data")
-        return dict(zip(names, values.tolist(), strict=True))
-
-    return evaluate

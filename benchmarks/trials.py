@@ -1,31 +1,18 @@
-"""Runs one study many times in a world, in compiled code, on all cores."""
+"""Runs a problem many times in a world whose truth is known, and counts the cost and the errors."""
 
-import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from shortlist.engine.engine import Engine
 from shortlist.engine.world import World
 from shortlist.question.problem import Problem
+from shortlist.worlds.seeds import over_seeds
 from shortlist.worlds.truth import false_claims
-
-Outcome = TypeVar("Outcome")
 
 
 class Trial(NamedTuple):
     evaluations: int
     proven: bool
     wrong: bool  # Whether any proven verdict is false.
-
-
-def over_seeds(work: Callable[[int], Outcome], first_seed: int, count: int) -> list[Outcome]:
-    """`work(seed)` for `count` seeds. Threads are enough, since compiled code releases the GIL."""
-    pool = ThreadPoolExecutor(os.cpu_count())
-    try:
-        return list(pool.map(work, range(first_seed, first_seed + count)))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def run_trial(problem: Problem, world: World, budget: int, batch: int = 1) -> Trial:
