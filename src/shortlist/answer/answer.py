@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from shortlist.answer import caveats, scenery, scope, summary
+from shortlist.answer.assumptions import assumptions
 from shortlist.answer.circumstances import Circumstances
 from shortlist.answer.reading import Reading
 from shortlist.answer.rows import candidate_rows
@@ -110,7 +111,7 @@ class Answer:
             "provable_picks": findings.provable_picks and reading.names(findings.provable_picks),
             "missing": caveats.missing(reading),
             "notes": caveats.notes(reading),
-            "assumptions": caveats.assumptions(reading),
+            "assumptions": assumptions(reading),
             "lost": int(reading.lost.sum()),
             "failed": sum(self._circumstances.failures.values()),
             "open": self._circumstances.open,

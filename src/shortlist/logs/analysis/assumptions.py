@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from shortlist.answer.caveats import metric_assumptions
+from shortlist.answer.assumptions import metric_assumptions
 from shortlist.engine.methods.above.state import controls_fdr
 from shortlist.question.problem import Problem
 

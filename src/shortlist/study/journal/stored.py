@@ -1,11 +1,9 @@
 """A journal in a database. Each process holds a replica, which catches up at the start of every transaction."""
 
-import hashlib
 import json
 import math
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import cached_property, partial
 from operator import index
 
@@ -13,32 +11,37 @@ from shortlist.answer.source import Judged, Source
 from shortlist.engine.method import Findings
 from shortlist.errors import InputError, ShortlistError, StorageError
 from shortlist.question.problem import Problem
-from shortlist.question.spec import describe_question
 from shortlist.storage.address import Storage
 from shortlist.storage.database import Database
 from shortlist.storage.log import Head, Log, checked_name, is_replaced
 from shortlist.study.journal import snapshot
 from shortlist.study.journal.block import Block
-from shortlist.study.journal.definition import check_same, read_definition, write_definition
-from shortlist.study.journal.ending import read_ending, write_ending
+from shortlist.study.journal.definition import check_same, read_definition
+from shortlist.study.journal.ending import read_ending
 from shortlist.study.journal.ledger import Ledger
 from shortlist.study.journal.memory import Journal, item_order
+from shortlist.study.journal.records import (
+    DEFINITION,
+    ENDING,
+    ORDER,
+    SNAPSHOT,
+    first_rows,
+    identity,
+    put_snapshot,
+    save_progress,
+)
 from shortlist.study.settings import Settings
 from shortlist.study.tickets import KINDS, Event
-
-DEFINITION, ORDER, SNAPSHOT, ENDING = "definition", "item order", "snapshot", "ending"
 
 # Snapshots are at least this many events apart, and large ones further, so that they add little to each event.
 _LEAST_EVENTS = 512
 _COST_PER_EVENT = 400
-# Both databases refuse a value of a gigabyte.
-_LARGEST_SNAPSHOT = 900_000_000
 
 
 def create_or_resume(storage: Storage, name: str, problem: Problem, settings: Settings) -> "StoredJournal":
     name, start = checked_name(name), Journal(problem, settings, item_order(problem))
     start.ledger  # noqa: B018  # A method that does not fit is refused before anything is stored.
-    row, records = _first_rows(start)
+    row, records = first_rows(start)
     database = Database(storage, create=True)
     try:
         return StoredJournal(Log.find_or_create(database, name, row, records), (problem, records[DEFINITION]))
@@ -54,14 +57,6 @@ def open_existing(storage: Storage, name: str | None, read_only: bool) -> "Store
     except BaseException:
         database.close()
         raise
-
-
-def _first_rows(start: Journal) -> tuple[dict[str, str], dict[str, bytes]]:
-    """The columns and the records of a new study that begins as this journal is."""
-    problem = start.problem
-    outline = {"question": describe_question(problem.question), "candidates": len(problem.candidates)}
-    row = {"outline": json.dumps(outline), "settings": start.settings.to_json(), "progress": "{}"}
-    return row, start.notes() | {DEFINITION: write_definition(problem), ORDER: json.dumps(start.order).encode()}
 
 
 class StoredJournal(Journal):
@@ -85,7 +80,7 @@ class StoredJournal(Journal):
         except (json.JSONDecodeError, UnicodeDecodeError):
             raise log.damaged("its definition cannot be read") from None
         vars(self).pop("ledger", None)
-        self._identity = _identity(definition, log.name)
+        self._identity = identity(definition, log.name)
         self.now = lambda: self._head.now
         self._head = Head(0, 0, "", "", 0.0)
         self._settings_text = ""
@@ -158,11 +153,11 @@ class StoredJournal(Journal):
         self._writes = False  # The old log gets no snapshot, and a failure below leaves nothing saved.
         old.set_head(self._head._replace(progress=json.dumps(ended)))
         old.rename(f"{name:.160} (before amendment {len(new.ledger.amendments)})")
-        row, records = _first_rows(new)
+        row, records = first_rows(new)
         log = Log.create(self._database, name, row, records)
         log.append(0, list(new.events()))
-        _put_snapshot(log, snapshot.dump(new.ledger, new.length, _identity(records[DEFINITION], name))[0])
-        log.set_head(Head(new.length, new.length, "", _progress(log, new.ledger, None), self.now()))
+        put_snapshot(log, snapshot.dump(new.ledger, new.length, identity(records[DEFINITION], name))[0])
+        log.set_head(Head(new.length, new.length, "", save_progress(log, new.ledger, None), self.now()))
         self._database.commit()
 
     def configure(self, settings: Settings) -> None:
@@ -310,37 +305,12 @@ class StoredJournal(Journal):
         head, ledger, length = self._head, self.ledger, self.length
         if self._events:
             self._log.append(head.length, self._events)
-            head = head._replace(length=length, progress=_progress(self._log, ledger, self._ending))
+            head = head._replace(length=length, progress=save_progress(self._log, ledger, self._ending))
         spacing = max(_LEAST_EVENTS, self._snapshot_cost // _COST_PER_EVENT)
         if self._needs_snapshot or length - head.snapshot >= spacing:
             data, self._snapshot_cost = snapshot.dump(ledger, length, self._identity)
-            _put_snapshot(self._log, data)
+            put_snapshot(self._log, data)
             head = head._replace(snapshot=length)
         if head is not self._head:
             self._log.set_head(head)
         return head
-
-
-def _identity(definition: bytes | None, name: str) -> bytes:
-    return hashlib.sha256((definition or b"") + name.encode()).digest()
-
-
-def _put_snapshot(log: Log, data: bytes) -> None:
-    if len(data) <= _LARGEST_SNAPSHOT:
-        log.put(SNAPSHOT, data)
-
-
-def _progress(log: Log, ledger: Ledger, findings: Findings | None) -> str:
-    """What a listing shows. It also saves the verdicts of a study that has ended."""
-    if findings is None and ledger.engine.done:
-        findings = ledger.engine.findings()
-        log.put(ENDING, write_ending(replace(findings, proven=False) if ledger.refuted else findings))
-    progress = {
-        "status": "proven" if findings and findings.proven and not ledger.refuted else "undecided",
-        "done": findings is not None or ledger.done,
-        "started": ledger.started,
-        "evaluations": ledger.evaluations,
-        "open": len(ledger.open),
-        "lost": ledger.losses,
-    }
-    return json.dumps(progress)
