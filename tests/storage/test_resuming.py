@@ -18,6 +18,7 @@ from shortlist.storage import migrations, schema
 from shortlist.storage.database import Database
 from shortlist.study.journal import ending, snapshot
 from shortlist.study.journal.ledger import Ledger
+from tests.storage.fixtures.save import VISITS
 from tests.storage.support import METRICS, advance, clear_result, new_study, result, sql
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -200,7 +201,9 @@ def test_saved_databases_open_whole(path, revision):
             answer = study.answer().to_dict()
             assert {key: answer[key] for key in saved["answer"]} == saved["answer"]
             assert {key: study.log()[key][-20:] for key in saved["last rows"]} == saved["last rows"]
-            if answer["status"] == "undecided":
+            if name == "amended":
+                assert study.observe(VISITS, id="user") == 0
+            if answer["status"] == "undecided" and "before amendment" not in name:
                 study.tell_many((ticket, result(ticket)) for ticket in study.open_tickets())
                 assert len(advance(study, 5)) == 5
 
