@@ -16,12 +16,14 @@ def distinct_cells(cells: pl.Series) -> tuple[pl.Series, NDArray[np.int32]]:
     for seed in itertools.count():
         hashes = cells.hash(seed)
         rows = hashes.arg_unique()
+        if len(rows) == len(cells):
+            return cells, np.arange(len(cells), dtype=np.int32)
         codes = hashes.replace_strict(hashes.gather(rows), pl.int_range(len(rows), dtype=pl.Int32, eager=True))
         distinct = cells.gather(rows)
         blocks = (slice(start, start + _BLOCK) for start in range(0, len(cells), _BLOCK))
         if all(distinct.gather(codes[block]).equals(cells[block]) for block in blocks):
             break
-    return distinct, codes.cast(pl.Int32).to_numpy(writable=True)
+    return distinct, codes.to_numpy(writable=True)
 
 
 def recode(codes: NDArray[np.int32], new_codes: NDArray[np.int32]) -> NDArray[np.int32]:

@@ -8,13 +8,15 @@ from shortlist.tables.distinct import distinct_cells, recode, sizes
 from shortlist.tables.table import Labels, Table, excerpt
 
 CHOICES = ("merge", "keep")
+_SLICE = 100_000
 
 
 def settle_lookalikes(table: Table, column: str, labels: Labels, choice: str | None = None) -> Labels:
     """Without a choice, they stay apart if each has as many rows as the usual name, and are refused if not."""
     names, codes = labels
-    text = pl.Series(names, dtype=pl.String).str.normalize("NFKC").str.to_lowercase()
-    keys, groups = distinct_cells(text.str.replace_all(r"\s+", "").str.strip_chars_end("."))
+    # Slices keep the intermediate strings of millions of names small.
+    slices = (_plainest(names[start : start + _SLICE]) for start in range(0, len(names), _SLICE))
+    keys, groups = distinct_cells(pl.concat(slices))
     if len(keys) == len(names):
         return labels
     rows, alike = sizes(codes, len(names)), sizes(groups, len(keys))[groups] > 1
@@ -36,3 +38,8 @@ def settle_lookalikes(table: Table, column: str, labels: Labels, choice: str | N
         )
     table.notes.append(f"{table.source}, {pair} look alike, and count as different names.")
     return labels
+
+
+def _plainest(names: list[str]) -> pl.Series:
+    text = pl.Series(names, dtype=pl.String).str.normalize("NFKC").str.to_lowercase()
+    return text.str.replace_all(r"\s+", "").str.strip_chars_end(".")

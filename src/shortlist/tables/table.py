@@ -108,6 +108,10 @@ class Table:
         """A mask of the rows with nothing in this column."""
         return self._column(column).is_null().to_numpy()
 
+    def has_repeats(self, column: str) -> bool:
+        """Whether two rows have the same cell, to the letter."""
+        return len(distinct_cells(self._column(column))[0]) < len(self)
+
     def labels(self, column: str, *, allow_empty: bool = False) -> Labels:
         """A column as text. An empty cell is refused, or with `allow_empty` has the name ""."""
         cells = self._column(column, allow_empty)

@@ -68,7 +68,7 @@ def _by_item(records: Records, missing: str) -> tuple[Records, Cells]:
     if absent and (missing == "ignore" or len(present) == len(items)):
         cause = f"{counted(absent, 'missing cell')} ignored" if len(present) > len(items) else "No item is shared"
         notes.append(f"{cause}: each candidate is judged on its own items, without pairing.")
-        return records, Cells(np.searchsorted(present, keys), present // len(items), False, has_repeats)
+        return records, Cells(np.unique(keys, return_inverse=True)[1], present // len(items), False, has_repeats)
     if not fits:
         raise InputError(
             f"{records.source}: {count:,} candidates on {len(items):,} items make more than {MAX_GRID:,} cells, "
