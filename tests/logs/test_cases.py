@@ -38,7 +38,7 @@ def test_ties_end_only_with_a_tolerance(command, save, line):
     exact = command.json(f"{line} --maximize score --top 2")
     assert (exact["status"], exact["evaluations"]) == ("undecided", 6000)
     assert 0 < exact["provable_tolerance"] < 0.05
-    assert "with a tolerance of" in exact["said"]
+    assert "If a tolerance of" in exact["said"]
 
 
 @pytest.mark.parametrize("line", ["analyze log.csv --range score=0:1", "replay log.csv --budget 50"])
