@@ -14,8 +14,9 @@ def test_a_strict_quantile_met_exactly_is_within_the_limit():
     assert (answer.status, answer.picks) == ("proven", ["A"])
 
 
-def test_repeated_items_count_once_without_being_asked():
-    rows = [{"candidate": name, "item": item, "s": name == "A" or item == 0} for name in "AB" for item in range(3)]
+@pytest.mark.parametrize("column", ["item", "Question", "instance_id", "Task ID"])
+def test_repeated_items_count_once_without_being_asked(column):
+    rows = [{"candidate": name, column: item, "s": name == "A" or item == 0} for name in "AB" for item in range(3)]
     answer = sl.analyze(rows * 100, BEST)
     assert (answer.status, answer.evaluations) == ("undecided", 6)
 

@@ -7,6 +7,7 @@ import typer
 
 from shortlist.cli.output import Json, Output, Report, keep_input, remark, show
 from shortlist.cli.study_options import Fresh, Name, Storage, Target
+from shortlist.cli.table_options import Sheet
 from shortlist.errors import InputError
 from shortlist.phrases import counted
 
@@ -22,7 +23,7 @@ def observe(
         bool, typer.Option("--all-new", help="Instead of --id: promise that no row came before.")
     ] = False,
     key: Annotated[str | None, typer.Option(metavar="TEXT", help="A name for the batch, such as its date.")] = None,
-    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet to read in a workbook.")] = None,
+    sheet: Sheet = None,
     storage: Storage = None,
     name: Name = None,
     fresh: Fresh = False,

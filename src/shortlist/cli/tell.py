@@ -7,6 +7,7 @@ import typer
 
 from shortlist.cli.output import Json, Output, Report, keep_input, remark, show
 from shortlist.cli.study_options import Name, Storage, Target, parsed_result
+from shortlist.cli.table_options import Sheet
 from shortlist.errors import InputError
 from shortlist.phrases import counted
 
@@ -14,7 +15,7 @@ from shortlist.phrases import counted
 def tell(
     target: Target,
     worksheet: Annotated[Path | None, typer.Argument(metavar="WORKSHEET", help="A filled worksheet.")] = None,
-    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet to read in a workbook.")] = None,
+    sheet: Sheet = None,
     ticket: Annotated[int | None, typer.Option(metavar="ID", help="One ticket, instead of a worksheet.")] = None,
     result: Annotated[str | None, typer.Option(metavar="JSON", help="That ticket's result.")] = None,
     failed: Annotated[str | None, typer.Option(metavar="CAUSE", help="Why that ticket has no result.")] = None,

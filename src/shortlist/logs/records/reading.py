@@ -1,5 +1,6 @@
 """Reads the columns that a question needs, and says how it understood them."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Real
@@ -10,7 +11,7 @@ import numpy as np
 from shortlist.errors import InputError
 from shortlist.logs.records import kinds
 from shortlist.logs.records.candidates import candidate_column
-from shortlist.logs.records.columns import is_numeric, metric_names, sigma_column
+from shortlist.logs.records.columns import is_named, is_numeric, metric_names, sigma_column
 from shortlist.logs.records.layout import Layout, open_table
 from shortlist.logs.records.sums import means, sums
 from shortlist.phrases import counted, listed
@@ -22,6 +23,8 @@ from shortlist.tables import BadCell, Labels, Table, settle_lookalikes
 from shortlist.tables.distinct import recode, sizes
 
 _MOST_COUNTED = 2**53
+# A column named only "task" or "sample" as often holds a few kinds of item.
+_ITEM = re.compile(r"item|question|(item|question|task|instance|sample|example|problem|case)[ _.-]?id")
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ def read_records(source: Any, question: Question, layout: Layout, *, has_means: 
     if kind != "log" and layout.item:
         raise InputError(f"--item needs a log with a row for each evaluation, and this is a table of {kind}.")
     if kind == "log":
-        records = _log(table, layout, records)
+        records = _log(table, layout, column, records)
     elif kind == "counts":
         records = _counts(table, kinds.total_columns(table, layout, column, names), records)
     else:
@@ -124,7 +127,7 @@ def _refuse(table: Table, name: str, cells: np.ndarray, wrong: np.ndarray, cause
         raise InputError(f"{table.place(row % len(table))}, column {name!r}: {cell} {cause}")
 
 
-def _log(table: Table, layout: Layout, records: Records) -> Records:
+def _log(table: Table, layout: Layout, candidate: str, records: Records) -> Records:
     repeats = len(records.owners) // len(table)
     lost = np.tile(table.lost, repeats)
     for name, cells in records.values.items():
@@ -146,7 +149,7 @@ def _log(table: Table, layout: Layout, records: Records) -> Records:
                 f"The values run from {np.nanmin(cells):g} to {np.nanmax(cells):g}."
             )
             _refuse(table, name, cells, (cells < metric.low) | (cells > metric.high), cause)
-    column = layout.item or table.item_column or _repeated_items(table, records)
+    column = layout.item or table.item_column or _repeated_items(table, records, candidate)
     if repeats > 1 and len(table) > len(records.candidates) and not column:
         raise InputError(
             f"{table.source}: candidates have several rows, and repeats within a row are not independent of each "
@@ -162,16 +165,15 @@ def _log(table: Table, layout: Layout, records: Records) -> Records:
     return records
 
 
-def _repeated_items(table: Table, records: Records) -> str | None:
-    """The column `item`, if a candidate has an item twice: taken as independent, repeats would fake a proof."""
-    if "item" not in table or table.empty("item").any():
-        return None
-    names, codes = table.labels("item")
-    cells = np.sort(records.owners[: len(table)].astype(np.int64) * len(names) + codes)
-    if np.diff(cells).all():
-        return None
-    records.notes.append("Rows are joined by the column 'item', since some repeat an item.")
-    return "item"
+def _repeated_items(table: Table, records: Records, candidate: str) -> str | None:
+    """A column of items in which a candidate has one twice: taken as independent, repeats would fake a proof."""
+    for column in table.columns:
+        if is_named(column, _ITEM) and column not in (candidate, *records.values) and not table.empty(column).any():
+            names, codes = table.labels(column)
+            if not np.diff(np.sort(records.owners[: len(table)].astype(np.int64) * len(names) + codes)).all():
+                records.notes.append(f"Rows are joined by the column {column!r}, since some repeat an item.")
+                return column
+    return None
 
 
 def _counts(table: Table, totals: list[str], records: Records) -> Records:
