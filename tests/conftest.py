@@ -10,6 +10,12 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parent.parent
 
 
+@pytest.fixture(autouse=True)
+def no_terminal_width(monkeypatch):
+    """Workers inherit one, and sentences would wrap differently from a run without workers."""
+    monkeypatch.delenv("COLUMNS", raising=False)
+
+
 @pytest.fixture(scope="session")
 def data_folder():
     """The folder of public data sets, which is not part of the repository."""
