@@ -108,3 +108,22 @@ def test_a_method_of_the_papers_stops_as_printed_and_says_that_its_guarantee_is_
     study = sl.Study(["a", "b"], Z, sl.Best(maximize="z"), method="tf-lucb-c")
     answer = study.run(noisy(3, {"a": 0.5}), budget=10_000)
     assert answer.status == "proven" and "without its guarantee" in str(answer)
+
+
+def test_results_behind_an_open_ticket_refute_a_proof_that_came_before_them():
+    study = sl.Study(["a", "b"], Z, sl.Above("z", 2, count=1), method="uniform")
+    typo, _, *rest = study.ask_many(12)
+    study.tell_many([(typo, 153), *((ticket, 0) for ticket in rest)])
+    assert study.answer().picks == [] and "The most unusual is z = 153, in ticket 1." in str(study.answer())
+
+
+def test_wild_results_that_come_back_first_raise_no_alarm():
+    study, chance = sl.Study(["a", "b"], Z, sl.Best(maximize="z"), method="uniform"), random.Random(0)
+    results = [(ticket, chance.gauss(0, 1)) for ticket in study.ask_many(2000)]
+    study.tell_many(sorted(results, key=lambda pair: -abs(pair[1])))
+    assert study.answer().to_dict()["stopped"] != "refuted"
+
+
+def test_a_rejection_on_one_result_is_pointed_out():
+    study = sl.Study(["a", "b", "c"], Z, sl.Best(maximize="z"))
+    assert "The verdict on a rests on a single result" in str(study.run(noisy(1, {"a": 1.5, "b": 14, "c": 13}), 1000))

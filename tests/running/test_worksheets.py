@@ -168,6 +168,7 @@ def test_a_plate_that_the_range_refused_is_told_after_amending(plate, cli, folde
     file = folder / "study.toml"
     file.write_text(file.read_text("utf-8").replace("high = 1 }", "high = 2 }", 1), "utf-8")
     assert "`amend` loosens" in cli("ask", "study.toml")[2]
+    assert "`amend` loosens" in cli("tell", "study.toml", "--ticket", 1, "--result", '{"score": 0.25, "toxic": 0}')[2]
     status, output, _ = cli("amend", "study.toml", "--ticket", 1, "--result", '{"score": 2, "toxic": 0}')
     assert status == 0 and "the result of ticket 1 was corrected" in output
     assert cli("tell", "study.toml", "filled.csv")[0] == 0

@@ -1,11 +1,13 @@
 """A wrong declaration or a mistyped result costs no paid evaluation."""
 
 import random
+from types import SimpleNamespace
 
 import pytest
 
 import shortlist as sl
 from shortlist.storage.log import Log
+from shortlist.study.journal import stored
 from tests.storage.support import METRICS, advance, clear_result, new_study, result
 
 WIDER = {"cost": sl.Bounded(0, 9)}
@@ -65,6 +67,31 @@ def test_every_process_follows_and_the_old_log_is_only_a_record(database):
     record.close()
 
 
+def test_a_result_that_stopped_a_run_counts_once_the_range_has_room_for_it(storage):
+    study = new_study(storage)
+    with pytest.raises(sl.EvaluationError, match="outside its range"):
+        study.run(lambda ticket: {"right": 1, "cost": 5 * (ticket.id == 3)}, budget=10)
+    study.amend({"cost": sl.Bounded(0, 4)})
+    assert len(study.lost_tickets()) == 1
+    study.amend(WIDER)
+    assert (study.log()["cost"], study.answer().evaluations, study.lost_tickets()) == ([0, 0, 5], 3, [])
+
+
+def test_leases_do_not_run_while_an_amendment_holds_the_store(path, monkeypatch):
+    study, clock = new_study(path, lease=600), iter(range(0, 10**9, 5000))
+    study.ask()
+    with monkeypatch.context() as slow:
+        slow.setattr(stored, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+        study.amend(WIDER)
+    assert sl.Study.open(path).backlog().lease_left > 5000
+
+
+def test_studies_whose_long_names_start_alike_can_both_be_amended(path):
+    for ending in "ab":
+        new_study(path, name="n" * 199 + ending).amend(WIDER)
+    assert len(sl.list_studies(path)) == 4
+
+
 def test_a_run_goes_on_through_an_amendment_by_another_process(path):
     study = new_study(path)
 
@@ -111,8 +138,8 @@ def test_observed_rows_are_still_known_afterwards(storage):
     rows = [{"candidate": "a", "user": user, "right": chance.random(), "cost": 0} for user in range(50)]
     study = new_study(storage)
     study.observe(rows[:30], id="user")
-    study.amend(WIDER)
-    assert study.observe(rows, id="user") == 20
+    (sl.Study.open(storage) if storage else study).amend(WIDER)
+    assert study.observe([*rows, rows[0] | {"user": "new", "cost": 5}], id="user") == 21
 
 
 def test_an_amendment_that_fails_midway_saves_nothing(database, monkeypatch):

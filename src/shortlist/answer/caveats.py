@@ -110,11 +110,13 @@ def _empty_demands(problem: Problem) -> list[str]:
 
 def _lone_results(reading: Reading) -> list[str]:
     """With a sigma, one wild number can be a whole proof, and there is no second to show a slip of the pen."""
-    picks = np.array(reading.findings.picks, np.int64)
-    lone = picks[(reading.told[picks] == 1) & (reading.findings.rows["verdict"][picks] == method.PICKED)]
-    if not len(lone) or not reading.problem.objective.sigma:
+    if reading.problem.has_worst_case:
         return []
-    return [f"A single result is all that is known of {listed(reading.names(lone))}. Check that it is no typo."]
+    verdicts, results = reading.findings.rows["verdict"], reading.tally.moments["n"][:, SURE, OBJECTIVE]
+    # A screen rules out many on one result, and is read for its hits.
+    matters = verdicts == method.PICKED if reading.problem.question.kind == "above" else verdicts != method.UNDECIDED
+    lone = reading.names(np.flatnonzero(matters & (results == 1)))
+    return [f"The verdict on {listed(lone)} rests on a single result. Check that it is no typo."] if lone else []
 
 
 def _gist(failure: str) -> str:

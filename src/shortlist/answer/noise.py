@@ -25,17 +25,20 @@ class NoiseCheck:
         ]
         self._needed = math.log(len(self._names) * max(len(self.sigmas), 1) / FALSE_ALARM)
 
-    def of_one(self, tally: Tally, candidate: int) -> str | None:
+    def of_one(self, tally: Tally, candidate: int, view: int = SURE) -> str | None:
+        """The results `SEEN` may be a biased part of those asked for, so they are judged as if the rest add nothing."""
         for name, sigma, column in self.sigmas:
-            cell = tally.moments[candidate, SURE, column]
-            freedom = int(cell["n"]) - 1
+            cell = tally.moments[candidate, view, column]
+            freedom = int(cell["n"] if view == SURE else tally.issued[candidate]) - 1
             if freedom < 1 or (deviation := math.sqrt(cell["squares"] / freedom)) <= sigma:
                 continue
             ratio = min(deviation / sigma, 1e100) ** 2
             if freedom * (ratio - 1 - math.log(ratio)) / 2 - math.log(freedom * (freedom + 1)) >= self._needed:
+                results = int(cell["n"])
                 return (
-                    f"{name} is declared with sigma {sigma:g}, and {counted(freedom + 1, 'result')} of "
-                    f"{short(self._names[candidate])} have a standard deviation of {deviation:.3g}"
+                    f"{name} is declared with sigma {sigma:g}, and {counted(results, 'result')} of "
+                    f"{short(self._names[candidate])} have a standard deviation of "
+                    f"{math.sqrt(cell['squares'] / (results - 1)):.3g}"
                 )
         return None
 

@@ -89,7 +89,9 @@ def _issue(study: "Study", count: int, budget: int | None, lease: float) -> tupl
     """The tickets, and the reason if there are fewer than were asked for."""
     try:
         tickets = study.ask_many(count, budget, lease=lease)
-    except Finished:
+    except Finished as finished:
+        if study.done:
+            return [], f"{finished} `shortlist status` shows it."
         tickets = []
     except Waiting as waiting:
         return [], str(waiting)

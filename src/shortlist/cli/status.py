@@ -9,7 +9,6 @@ import typer
 
 from shortlist.cli.output import Json, Output, Report, print_json, remark, show, writable
 from shortlist.cli.study_options import Name, Storage, Target
-from shortlist.errors import InputError
 from shortlist.views.grid import Column, Grid
 from shortlist.views.terminal import plain, print_view
 
@@ -47,16 +46,11 @@ def status(
     if not (is_study_file(target) or storage or name or log or output or report):
         _list(list_studies(target), as_json)
         return
-    from shortlist.study.journal.definition import check_same
     from shortlist.studyfile.stores import find_home
 
     home = find_home(target, storage, name)
     with home.open(read_only=True) as study:
-        if home.file:
-            try:
-                check_same(study.problem, home.file.problem, "The answer below is that of the stored study, which")
-            except InputError as difference:
-                remark(str(difference))
+        remark(*home.differences(study))
         show(study.answer(), as_json, output, report, study.name)
         if log:
             from shortlist.tables import write_table

@@ -41,7 +41,8 @@ def tell(
         raise InputError("Give a worksheet, or else --ticket with either --result or --failed.")
     if worksheet is not None and is_study_file(str(worksheet)):
         raise InputError("The study comes first, and then the worksheet, as in `shortlist tell study.toml plate1.csv`.")
-    with find_home(target, storage, name).open() as study:
+    home = find_home(target, storage, name)
+    with home.open() as study:
         if worksheet is not None:
             from shortlist.study.worksheets import tell_worksheet
             from shortlist.tables import read_table
@@ -57,4 +58,5 @@ def tell(
             study.fail(ticket, failed)
         elif ticket is not None and result is not None:
             study.tell(ticket, parsed_result(result))
+        remark(*home.differences(study))
         show(study.answer(), as_json, output, report, study.name)

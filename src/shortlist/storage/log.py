@@ -1,7 +1,7 @@
 """One study's rows in a database: its head, its log and its records."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import BigInteger, Integer, bindparam, func, select
@@ -91,9 +91,9 @@ class Log:
             log.put(key, data)
         return log
 
-    def rename(self, name: str) -> None:
-        if self.database.run(_NAMED, name=name):
-            raise InputError(f"{self.database.address.shown} has a study named {name!r} already.")
+    def rename(self, names: Iterable[str]) -> None:
+        """To the first of these that is free."""
+        name = next(name for name in names if not self.database.run(_NAMED, name=name))
         self.database.run(_RENAME, study=self._study, name=name)
 
     def begin(self, write: bool) -> Head:

@@ -1,10 +1,11 @@
 """Folds a study's log afresh, under looser declarations or with corrected results."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
-from shortlist.errors import InputError, suggest
+from shortlist.errors import InputError, OutOfRange, suggest
 from shortlist.phrases import counted, listed
 from shortlist.question.metrics import Bounded, Metric, SubGaussian
 from shortlist.question.problem import Problem
@@ -34,7 +35,17 @@ def amended(journal: Journal, metrics: Mapping[str, Metric], results: Mapping[in
     ]
     new = Journal(problem, Settings(problem, **json.loads(journal.settings.to_json())), journal.order)
     new.record_all([*events, Event(AMENDED, NO_TICKET, 0, cause=note, time=journal.now())], journal.notes())
+    new.record_all(_now_in_range(new, journal.now()))
     return new
+
+
+def _now_in_range(journal: Journal, now: float) -> Iterator[Event]:
+    """The results that a run paid for and had to count as lost."""
+    for ticket, slot in journal.ledger.lost.items():
+        if kept := journal.recall(f"out of range {ticket}"):
+            with suppress(OutOfRange):
+                values = journal.reader.read(dict(zip(journal.problem.metrics, json.loads(kept), strict=True)), "")
+                yield Event(TOLD, ticket, slot.candidate, values, None, slot.draw, now)
 
 
 def _is_loosened(name: str, problem: Problem, new: Metric) -> bool:

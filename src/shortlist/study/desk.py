@@ -131,14 +131,17 @@ class Desk:
                 raise InputError(f"Ticket {number} already has a result, so it cannot have failed.")
             return slot
 
-    def abandon(self, ticket: Ticket | int, cause: str) -> None:
-        """Counts an open ticket as lost, whatever `on_error` says. A late result still replaces the loss."""
+    def abandon(self, ticket: Ticket | int, cause: str, out_of_range: Values | None = None) -> None:
+        """Counts an open ticket as lost, whatever `on_error` says. A late result still replaces the loss.
+
+        A result that was `out_of_range` is kept, and counts once an amendment makes room for it.
+        """
         with self._journal.writing:
             number, slot = self._find(ticket)
             if isinstance(slot, Slot):
-                self._journal.record_all(
-                    [Event(LOST, number, slot.candidate, None, _plain(cause), slot.draw, self._journal.now())]
-                )
+                event = Event(LOST, number, slot.candidate, None, _plain(cause), slot.draw, self._journal.now())
+                kept = {f"out of range {number}": json.dumps(out_of_range).encode()} if out_of_range else {}
+                self._journal.record_all([event], kept)
 
     def renew(self, tickets: Iterable[Ticket | int], lease: float | None = None) -> None:
         """Starts the leases of these tickets afresh. Those that are no longer open are left as they are."""
@@ -201,7 +204,7 @@ class Desk:
     def _refusal(self, choice: int) -> Exception:
         ledger, settings = self._journal.ledger, self._journal.settings
         if ledger.refuted:
-            return Finished(f"The study has stopped, because {ledger.refuted}. Amend it to go on.")
+            return Finished(f"The study has stopped, because {ledger.refuted}. Amend it to go on: its answer says how.")
         if choice == DONE:
             return Finished("The study is done: read its answer.")
         if ledger.is_blocked:

@@ -1,8 +1,10 @@
 """What a study adds to its answer besides the evidence: failures, open tickets and spending."""
 
+from statistics import median
 from typing import Any
 
 from shortlist.answer.circumstances import Circumstances
+from shortlist.question.metrics import SubGaussian
 from shortlist.study.journal.memory import Journal
 
 _OBSERVED = (
@@ -40,9 +42,27 @@ def _remedy(journal: Journal) -> list[str]:
     ledger = journal.ledger
     if not ledger.refuted or journal.successor:
         return []
-    lines = ["`amend` raises the sigma or corrects a ticket's result, and keeps all the others."]
+    lines = [*_wildest(journal), "`amend` raises the sigma or corrects a ticket's result, and keeps all the others."]
     lines += ["The values that on_error recorded for failures count as noise too."] * bool(ledger.filled)
     return lines + ["To correct an observed row, observe the batches again in a new study."] * bool(ledger.observed)
+
+
+def _wildest(journal: Journal) -> list[str]:
+    """Where to look first for a typo."""
+    problem, suspect = journal.problem, journal.ledger.suspect
+    results = [
+        (event.ticket, event.values) for event in journal.events() if event.candidate == suspect and event.values
+    ]
+    strays = []
+    for index, (name, metric) in enumerate(problem.metrics.items()):
+        if isinstance(metric, SubGaussian) and name in problem.metrics_in_proofs:
+            usual = median(values[index] for _, values in results)
+            strays += [
+                (abs(row[index] - usual) / metric.sigma, abs(row[index]), ticket, name, row[index])
+                for ticket, row in results
+            ]
+    *_, ticket, name, value = max(strays)
+    return [f"The most unusual is {name} = {value:.15g}, in {f'ticket {ticket}' if ticket else 'an observed row'}."]
 
 
 def _spending_note(spending: dict[str, Any]) -> str:

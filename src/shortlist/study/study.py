@@ -172,7 +172,10 @@ class Study(Desk):
         must be all the evaluations of their period. A table needs a column `id` that tells old rows, or
         the promise that they are `all_new`. `key` names the batch, so that adding it again changes nothing.
         """
-        journal, batch = self._journal, read_batch(self.problem, results, Columns(candidate, id, all_new, sheet))
+        journal = self._journal
+        with journal.reading:  # Another process may have amended it.
+            problem = self.problem
+        batch = read_batch(problem, results, Columns(candidate, id, all_new, sheet))
         with journal.writing:
             return add_batch(journal, batch, key)
 

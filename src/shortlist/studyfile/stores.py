@@ -7,6 +7,7 @@ from pathlib import Path
 from shortlist.errors import InputError
 from shortlist.storage.address import read_address
 from shortlist.storage.catalog import list_studies
+from shortlist.study.journal.definition import check_same
 from shortlist.study.study import Study
 from shortlist.studyfile.changes import check_candidate_files
 from shortlist.studyfile.reading import StudyFile, is_study_file
@@ -29,6 +30,15 @@ class Home:
         if self.file and not self.has_started:
             raise InputError(f"The study of {self.file.path} has not started. Use `shortlist run` or `shortlist ask`.")
         return Study.open(self.storage, self.name, read_only=read_only)
+
+    def differences(self, study: Study) -> list[str]:
+        """A warning, if the file has been edited since the study was stored."""
+        try:
+            if self.file:
+                check_same(study.problem, self.file.problem, "The answer below is that of the stored study, which")
+        except InputError as difference:
+            return [str(difference)]
+        return []
 
 
 def find_home(target: str, storage: str | None = None, name: str | None = None) -> Home:

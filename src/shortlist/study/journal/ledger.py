@@ -12,7 +12,7 @@ from shortlist.engine.chance import shuffled
 from shortlist.engine.engine import Engine
 from shortlist.engine.method import DONE, WAIT
 from shortlist.engine.regions.custom import raise_failure
-from shortlist.engine.tally import FOLDED, HEARD, LATE, LOST
+from shortlist.engine.tally import FOLDED, HEARD, LATE, LOST, SEEN, SURE
 from shortlist.question.problem import Problem
 from shortlist.question.results import Values
 from shortlist.study import tickets
@@ -59,6 +59,7 @@ class Ledger:
         self.amendments: list[str] = []
         # Later results can dilute a wild one, but not undo the verdicts that it caused. So this is never cleared.
         self.refuted: str | None = None
+        self.suspect = 0  # The candidate whose results did it.
         # The papers' methods stop as printed, and their own experiments break their sigma.
         self._noise = NoiseCheck(problem) if problem.proves_from_totals and not problem.has_worst_case else None
         self._has_worst_case = problem.has_worst_case
@@ -155,6 +156,7 @@ class Ledger:
                 self.losses += 1
                 self.failures[candidate] += 1
         self._fold_waiting()
+        self._check_noise(*sorted({candidate for candidate, _ in rows}), view=SEEN)
 
     def _settle(self, event: Event) -> None:
         """A failure, or a result for a ticket that has failed."""
@@ -186,6 +188,7 @@ class Ledger:
         if slot.position != engine.folded:
             engine.record(HEARD | lost, slot.candidate, slot.position, values)
             self._early[slot.position] = (lost, slot.candidate, values)
+            self._check_noise(slot.candidate, view=SEEN)
             return
         engine.record(HEARD | FOLDED | lost, slot.candidate, slot.position, values)
         if self._noise:
@@ -198,6 +201,7 @@ class Ledger:
         self.engine.record(HEARD | LATE, slot.candidate, slot.position, values)
         self._late.append((self.engine.issued, slot, values))
         self._fold_waiting()
+        self._check_noise(slot.candidate, view=SEEN)
 
     def _fold_waiting(self) -> None:
         engine = self.engine
@@ -216,7 +220,7 @@ class Ledger:
             else:
                 return
 
-    def _check_noise(self, *candidates: int) -> None:
+    def _check_noise(self, *candidates: int, view: int = SURE) -> None:
         for candidate in candidates:
             if self._noise and not self.refuted:
-                self.refuted = self._noise.of_one(self.engine.tally, candidate)
+                self.refuted, self.suspect = self._noise.of_one(self.engine.tally, candidate, view), candidate

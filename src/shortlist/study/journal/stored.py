@@ -2,9 +2,11 @@
 
 import json
 import math
+import time
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
+from itertools import count
 from operator import index
 
 from shortlist.answer.source import Judged, Source
@@ -31,7 +33,7 @@ from shortlist.study.journal.records import (
     save_progress,
 )
 from shortlist.study.settings import Settings
-from shortlist.study.tickets import KINDS, Event
+from shortlist.study.tickets import KINDS, RENEWED, Event
 
 # Snapshots are at least this many events apart, and large ones further, so that they add little to each event.
 _LEAST_EVENTS = 512
@@ -65,7 +67,7 @@ class StoredJournal(Journal):
     def __init__(self, log: Log, given: tuple[Problem, bytes] | None = None) -> None:
         self._database, self.name = log.database, log.name
         self._place = f"The study {log.name!r} in {log.database.address.shown}"
-        self._depth = 0
+        self._depth, self._began = 0, 0.0
         self._writes = self._undone = self._closed = False
         self._load(log, given)
         with self.reading:
@@ -152,10 +154,28 @@ class StoredJournal(Journal):
         ended = json.loads(self._head.progress) | {"status": "undecided", "done": True, "successor": name}
         self._writes = False  # The old log gets no snapshot, and a failure below leaves nothing saved.
         old.set_head(self._head._replace(progress=json.dumps(ended)))
-        old.rename(f"{name:.160} (before amendment {len(new.ledger.amendments)})")
+        old.rename(f"{name:.160} (before amendment {number})" for number in count(len(new.ledger.amendments)))
         row, records = first_rows(new)
         log = Log.create(self._database, name, row, records)
         log.append(0, list(new.events()))
+        # Nobody could renew a lease meanwhile.
+        ledger, length, delay = new.ledger, new.length, time.monotonic() - self._began
+        renewals = [
+            Event(
+                RENEWED,
+                ticket,
+                ledger.open[ticket].candidate,
+                None,
+                None,
+                ledger.open[ticket].draw,
+                self.now(),
+                end + delay,
+            )
+            for ticket, end in ledger.deadlines.items()
+        ]
+        new.record_all(renewals)
+        if renewals:
+            log.append(length, renewals)
         put_snapshot(log, snapshot.dump(new.ledger, new.length, identity(records[DEFINITION], name))[0])
         log.set_head(Head(new.length, new.length, "", save_progress(log, new.ledger, None), self.now()))
         self._database.commit()
@@ -234,7 +254,7 @@ class StoredJournal(Journal):
             vars(self).pop("ledger", None)
             self._events, self._latest = [], {}
         self._writes, self._undone = write, False
-        head, before = self._begin_latest(write), self._head
+        head, before, self._began = self._begin_latest(write), self._head, time.monotonic()
         if write and self.successor:
             raise InputError(f"{self._place} is only a record. The study goes on as {self.successor!r}.")
         if head.length < self._folded:

@@ -6,7 +6,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from shortlist.errors import EvaluationError, InputError, OutOfRange
-from shortlist.question.results import ResultReader
+from shortlist.question.metrics import Unbounded
+from shortlist.question.results import ResultReader, Values
 from shortlist.study.journal.export import unused_name
 from shortlist.study.running.workers.task import Failure
 from shortlist.study.tickets import Ticket
@@ -48,10 +49,15 @@ class Outcomes:
             self._study.tell(ticket, result)
         except OutOfRange as error:
             # The declared range is wrong, so no policy can make up for it.
-            self._study.abandon(ticket, str(error))
+            self._study.abandon(ticket, str(error), self._as_given(ticket, result))
             self._stop(ticket, Failure(str(error), error))
         except InputError as error:
             self._fail(ticket, Failure(str(error), error))
+
+    def _as_given(self, ticket: Ticket, result: Any) -> Values | None:
+        with suppress(InputError):
+            return ResultReader(dict.fromkeys(self._study.problem.metrics, Unbounded())).read(result, ticket.candidate)
+        return None
 
     def _fail(self, ticket: Ticket, failure: Failure) -> None:
         if isinstance(failure.error, KeyboardInterrupt):
