@@ -6,7 +6,6 @@ import numpy as np
 
 from shortlist.engine.tally import SURE, Tally, layout
 from shortlist.phrases import counted, short
-from shortlist.question.metrics import SubGaussian
 from shortlist.question.problem import Problem
 
 # The chance that a study whose sigmas are true is ever refuted.
@@ -18,16 +17,13 @@ class NoiseCheck:
 
     def __init__(self, problem: Problem) -> None:
         self._names = problem.candidates
-        self.sigmas = [
-            (name, kind.sigma, column)
-            for (name, kind), (column, _) in zip(problem.metrics.items(), layout(problem)[1], strict=True)
-            if isinstance(kind, SubGaussian) and name in problem.metrics_in_proofs
-        ]
-        self._needed = math.log(len(self._names) * max(len(self.sigmas), 1) / FALSE_ALARM)
+        places = dict(zip(problem.metrics, layout(problem)[1], strict=True))
+        self._sigmas = [(name, sigma, places[name][0]) for name, sigma in problem.sigmas_in_proofs.items()]
+        self._needed = math.log(len(self._names) * max(len(self._sigmas), 1) / FALSE_ALARM)
 
     def of_one(self, tally: Tally, candidate: int, view: int = SURE) -> str | None:
         """The results `SEEN` may be a biased part of those asked for, so they are judged as if the rest add nothing."""
-        for name, sigma, column in self.sigmas:
+        for name, sigma, column in self._sigmas:
             cell = tally.moments[candidate, view, column]
             freedom = int(cell["n"] if view == SURE else tally.issued[candidate]) - 1
             if freedom < 1 or (deviation := math.sqrt(cell["squares"] / freedom)) <= sigma:
@@ -44,7 +40,7 @@ class NoiseCheck:
 
     def of_all(self, tally: Tally) -> str | None:
         is_wide = np.zeros(len(self._names), bool)
-        for _, sigma, column in self.sigmas:
+        for _, sigma, column in self._sigmas:
             cells = tally.moments[:, SURE, column]
             # The least excess that could be enough, since r - 1 - log r is at most (r - 1) ** 2 / 2.
             freedom = np.maximum(cells["n"] - 1, 1)

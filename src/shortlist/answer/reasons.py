@@ -50,7 +50,7 @@ def bound_phrase(reading: Reading) -> str:
     return f"mean {problem.objective_text} is at {'least' if maximizes else 'most'} {value}"
 
 
-def _within(tolerance: float | None) -> str:
+def within(tolerance: float | None) -> str:
     return f", to within {tolerance:g}" if tolerance else ""
 
 
@@ -58,7 +58,7 @@ def _rank_phrase(problem: Problem) -> str:
     """For a pick that is no rival's closest contest."""
     tolerance = getattr(problem.question, "tolerance", 0)
     among = f"{problem.objective_text} is among the {'highest' if problem.question.sign > 0 else 'lowest'}"
-    return f"{among} {getattr(problem.question, 'top', 1):,}{_within(tolerance)}"
+    return f"{among} {getattr(problem.question, 'top', 1):,}{within(tolerance)}"
 
 
 def claim_phrase(reading: Reading, candidate: int) -> str:
@@ -77,7 +77,7 @@ def claim_phrase(reading: Reading, candidate: int) -> str:
     better, worse = ("higher", "lower") if question.sign > 0 else ("lower", "higher")
     direction = better if claim == method.OUTSCORED_BY else worse
     # The guarantee does not rule out an exact tie.
-    return f"{objective} is no {direction} than for {other}{_within(question.tolerance)}"
+    return f"{objective} is no {direction} than for {other}{within(question.tolerance)}"
 
 
 def reason(reading: Reading, candidate: int, is_pick: bool) -> str:

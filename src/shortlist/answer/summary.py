@@ -3,7 +3,7 @@
 import numpy as np
 
 from shortlist.answer.reading import Reading
-from shortlist.answer.reasons import bound_phrase, threshold_phrase
+from shortlist.answer.reasons import bound_phrase, threshold_phrase, within
 from shortlist.engine import method
 from shortlist.engine.methods.above.state import controls_fdr
 from shortlist.phrases import counted, listed, percent, short
@@ -55,7 +55,7 @@ def _best(reading: Reading, question: Best) -> str:
     return (
         f"{_proven(reading)}: {listed(picks)} {'has' if len(picks) == 1 else 'have'} the {extreme} "
         + problem.objective_text
-        + (f", to within {question.tolerance:g}" if question.tolerance else "")
+        + within(question.tolerance)
         + (f"{',' if question.tolerance else ''} among those that keep {_limits(reading)}" if question.limits else "")
         + (", leaving aside those too near a limit" if is_any_near else "")
         + "."

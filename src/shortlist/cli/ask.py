@@ -71,9 +71,9 @@ def ask(
             tickets = sorted([*study.open_tickets(), *study.lost_tickets()])
             reason = "" if tickets else "No ticket lacks a result."
         else:
-            if earlier := study.open_tickets():
+            if (earlier := study.backlog()).open:
                 remark(
-                    f"{counted(len(earlier), 'earlier ticket')} open, and the oldest is ticket {earlier[0].id}. "
+                    f"{counted(earlier.open, 'earlier ticket')} open, and the oldest is ticket {earlier.oldest}. "
                     "No later result counts as proof until they are told or failed. --open lists them."
                 )
             tickets, reason = _issue(study, count, budget, math.inf if lease is None else lease)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from shortlist.errors import InputError, suggest
 from shortlist.question import checks
 from shortlist.question.limits import Weights, read_objective, write_sum
-from shortlist.question.metrics import Metric
+from shortlist.question.metrics import Metric, SubGaussian
 from shortlist.question.parser import NAME
 from shortlist.question.questions import Above, Best, Question
 from shortlist.question.regions import CustomRegion, Outside
@@ -86,10 +86,11 @@ class Problem:
         return self.method in ("default", "uniform")
 
     @property
-    def metrics_in_proofs(self) -> set[str]:
-        """The metrics whose range or sigma a verdict rests on."""
-        limited = {name for rule in self.requirements if rule.score.cut is None for name in rule.metrics}
-        return limited | {name for name, weight in zip(self.metrics, self.objective.weights, strict=True) if weight}
+    def sigmas_in_proofs(self) -> dict[str, float]:
+        """By metric, the declared sigmas that a verdict rests on."""
+        used = {name for rule in self.requirements if rule.score.cut is None for name in rule.metrics}
+        used |= {name for name, weight in zip(self.metrics, self.objective.weights, strict=True) if weight}
+        return {name: it.sigma for name, it in self.metrics.items() if isinstance(it, SubGaussian) and name in used}
 
     @property
     def custom_regions(self) -> list[CustomRegion]:

@@ -43,12 +43,14 @@ class Truth:
 
     def false_hits(self, findings: Findings) -> int:
         """Unlike `false_claims`, it leaves out candidates that were wrongly ruled out."""
-        return int(np.count_nonzero(~np.isin(findings.picks, self._hits)))
+        return (
+            int(np.count_nonzero(~np.isin(findings.picks, self._hits))) if self.problem.question.kind == "above" else 0
+        )
 
     @cached_property
     def _hits(self) -> np.ndarray:
-        threshold = self.problem.to_score(getattr(self.problem.question, "threshold", 0))
-        return self.ranked[self.scores[self.ranked] > threshold]
+        assert isinstance(self.problem.question, Above)
+        return self.ranked[self.scores[self.ranked] > self.problem.to_score(self.problem.question.threshold)]
 
     def sentence(self, findings: Findings) -> str:
         problem, grade = self.problem, self.grade(findings)

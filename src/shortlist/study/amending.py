@@ -10,6 +10,7 @@ from shortlist.phrases import counted, listed
 from shortlist.question.metrics import Bounded, Metric, SubGaussian
 from shortlist.question.problem import Problem
 from shortlist.question.results import ResultReader, Values
+from shortlist.study.desk import out_of_range_key
 from shortlist.study.journal.memory import Journal
 from shortlist.study.settings import Settings
 from shortlist.study.tickets import AMENDED, FILLED, NO_TICKET, RETRIED, TOLD, Event
@@ -22,7 +23,8 @@ def amended(journal: Journal, metrics: Mapping[str, Metric], results: Mapping[in
         raise InputError(f"A study with the method {old.method!r} cannot be amended: its proof rests on its schedule.")
     problem = old.with_metrics(metrics)
     loosened = [name for name in metrics if _is_loosened(name, old, problem.metrics[name])]
-    corrected = _corrections(journal, problem, results)
+    logged = list(journal.events())
+    corrected = _corrections(logged, problem, results)
     if not loosened and not corrected:
         raise InputError("There is nothing to amend: no range, sigma or result differs from the study's.")
 
@@ -31,7 +33,7 @@ def amended(journal: Journal, metrics: Mapping[str, Metric], results: Mapping[in
     note = f"Amended after {counted(journal.ledger.evaluations, 'evaluation')}: {', and '.join(changes)}."
     events = [
         event._replace(values=corrected[event.ticket]) if event.ticket in corrected and event.values else event
-        for event in journal.events()
+        for event in logged
     ]
     new = Journal(problem, Settings(problem, **json.loads(journal.settings.to_json())), journal.order)
     new.record_all([*events, Event(AMENDED, NO_TICKET, 0, cause=note, time=journal.now())], journal.notes())
@@ -42,7 +44,7 @@ def amended(journal: Journal, metrics: Mapping[str, Metric], results: Mapping[in
 def _now_in_range(journal: Journal, now: float) -> Iterator[Event]:
     """The results that a run paid for and had to count as lost."""
     for ticket, slot in journal.ledger.lost.items():
-        if kept := journal.recall(f"out of range {ticket}"):
+        if kept := journal.recall(out_of_range_key(ticket)):
             with suppress(OutOfRange):
                 values = journal.reader.read(dict(zip(journal.problem.metrics, json.loads(kept), strict=True)), "")
                 yield Event(TOLD, ticket, slot.candidate, values, None, slot.draw, now)
@@ -68,20 +70,18 @@ def _is_loosened(name: str, problem: Problem, new: Metric) -> bool:
     )
 
 
-def _corrections(journal: Journal, problem: Problem, results: Mapping[int, Any]) -> dict[int, Values]:
+def _corrections(logged: list[Event], problem: Problem, results: Mapping[int, Any]) -> dict[int, Values]:
     """The values that `on_error` recorded for a failure may be corrected too."""
     counted_as: dict[int, Event] = {}
-    for event in journal.events() if results else ():
+    for event in logged:
         if event.ticket in results and event.kind in (TOLD, FILLED, RETRIED):
             counted_as.setdefault(event.ticket, event)
     reader, corrected = ResultReader(problem.metrics), {}
     for ticket, result in results.items():
-        if ticket not in counted_as:
+        if (first := counted_as.get(ticket)) is None:
             raise InputError(f"Ticket {ticket} has no result to correct. Tell it one.")
-        if counted_as[ticket].kind == RETRIED:
+        if first.kind == RETRIED:
             raise InputError(f"Ticket {ticket} failed and was retried, so it has no result that counts.")
-        if (values := reader.read(result, problem.candidates[counted_as[ticket].candidate])) != counted_as[
-            ticket
-        ].values:
+        if (values := reader.read(result, problem.candidates[first.candidate])) != first.values:
             corrected[ticket] = values
     return corrected

@@ -14,7 +14,7 @@ from shortlist.question.results import Values
 from shortlist.study.journal.ledger import Ledger, Slot
 from shortlist.study.journal.memory import Journal
 from shortlist.study.settings import checked_lease
-from shortlist.study.tickets import ASKED, LOST, RENEWED, TOLD, Event, Ticket
+from shortlist.study.tickets import ASKED, LOST, TOLD, Event, Ticket
 
 MAX_KEY_LENGTH = 500
 MAX_CAUSE_LENGTH = 10_000
@@ -140,7 +140,7 @@ class Desk:
             number, slot = self._find(ticket)
             if isinstance(slot, Slot):
                 event = Event(LOST, number, slot.candidate, None, _plain(cause), slot.draw, self._journal.now())
-                kept = {f"out of range {number}": json.dumps(out_of_range).encode()} if out_of_range else {}
+                kept = {out_of_range_key(number): json.dumps(out_of_range).encode()} if out_of_range else {}
                 self._journal.record_all([event], kept)
 
     def renew(self, tickets: Iterable[Ticket | int], lease: float | None = None) -> None:
@@ -150,7 +150,7 @@ class Desk:
             now, seconds = journal.now(), journal.settings.lease if lease is None else checked_lease(lease)
             expires = now + seconds if seconds < math.inf else None
             self._journal.record_all(
-                Event(RENEWED, number, slot.candidate, None, None, slot.draw, now, expires)
+                journal.ledger.renewal(number, now, expires)
                 for number, slot in dict(map(self._find, listed)).items()
                 if isinstance(slot, Slot) and journal.ledger.deadlines.get(number) != expires
             )
@@ -264,6 +264,11 @@ class Desk:
 
     def _named(self, values: Values) -> dict[str, float]:
         return dict(zip(self.problem.metrics, values, strict=True))
+
+
+def out_of_range_key(ticket: int) -> str:
+    """Where the journal keeps a result that `abandon` could not count."""
+    return f"out of range {ticket}"
 
 
 def checked_key(key: object) -> str:

@@ -4,7 +4,6 @@ from statistics import median
 from typing import Any
 
 from shortlist.answer.circumstances import Circumstances
-from shortlist.question.metrics import SubGaussian
 from shortlist.study.journal.memory import Journal
 
 _OBSERVED = (
@@ -54,13 +53,12 @@ def _wildest(journal: Journal) -> list[str]:
         (event.ticket, event.values) for event in journal.events() if event.candidate == suspect and event.values
     ]
     strays = []
-    for index, (name, metric) in enumerate(problem.metrics.items()):
-        if isinstance(metric, SubGaussian) and name in problem.metrics_in_proofs:
-            usual = median(values[index] for _, values in results)
-            strays += [
-                (abs(row[index] - usual) / metric.sigma, abs(row[index]), ticket, name, row[index])
-                for ticket, row in results
-            ]
+    for name, sigma in problem.sigmas_in_proofs.items():
+        index = list(problem.metrics).index(name)
+        usual = median(row[index] for _, row in results)
+        strays += [
+            (abs(row[index] - usual) / sigma, abs(row[index]), ticket, name, row[index]) for ticket, row in results
+        ]
     *_, ticket, name, value = max(strays)
     return [f"The most unusual is {name} = {value:.15g}, in {f'ticket {ticket}' if ticket else 'an observed row'}."]
 

@@ -23,8 +23,18 @@ Labels lose the spaces around them and have their accents composed. Pass a name 
 """
 
 from shortlist.tables.lookalikes import settle_lookalikes
-from shortlist.tables.reading import read_table
+from shortlist.tables.reading import as_table, read_table
 from shortlist.tables.table import BadCell, Labels, Table, folded, tidy_label
 from shortlist.tables.writing import write_table
 
-__all__ = ["BadCell", "Labels", "Table", "folded", "read_table", "settle_lookalikes", "tidy_label", "write_table"]
+__all__ = [
+    "BadCell",
+    "Labels",
+    "Table",
+    "as_table",
+    "folded",
+    "read_table",
+    "settle_lookalikes",
+    "tidy_label",
+    "write_table",
+]

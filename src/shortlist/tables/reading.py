@@ -2,12 +2,14 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from shortlist.errors import InputError
 from shortlist.files import reading
 from shortlist.tables import limits
 from shortlist.tables.delimited import read_delimited
 from shortlist.tables.inspect_logs import is_inspect, read_archive, read_inspect, read_inspect_folder
+from shortlist.tables.memory import table_from_python
 from shortlist.tables.objects import read_document, read_json_lines, table_from_objects
 from shortlist.tables.parquet import read_parquet
 from shortlist.tables.promptfoo import is_promptfoo, read_promptfoo
@@ -29,6 +31,11 @@ def read_table(path: str | os.PathLike[str], *, sheet: str | None = None) -> Tab
     path = Path(path)
     with reading(path):
         return _read(path, sheet)
+
+
+def as_table(source: Any, sheet: str | None = None) -> Table:
+    """From a path, a data frame, a mapping of columns or a list of rows."""
+    return read_table(source, sheet=sheet) if isinstance(source, str | os.PathLike) else table_from_python(source)
 
 
 def _read(path: Path, sheet: str | None) -> Table:

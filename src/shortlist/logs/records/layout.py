@@ -1,6 +1,5 @@
 """What the user says about a table."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -8,8 +7,7 @@ from typing import Any
 from shortlist.errors import InputError, suggest
 from shortlist.question import checks
 from shortlist.question.metrics import Metric
-from shortlist.tables import Table, lookalikes, read_table
-from shortlist.tables.memory import table_from_python
+from shortlist.tables import Table, as_table, lookalikes
 
 KINDS = ("log", "counts", "means")
 MISSING = ("lost", "drop", "ignore")
@@ -52,9 +50,7 @@ class Layout:
 
 
 def open_table(source: Any, layout: Layout) -> Table:
-    if isinstance(source, str | os.PathLike):
-        return read_table(source, sheet=layout.sheet)
     # Guessed means, such as {"A": {"correct": 0.8}}, have a row for each key.
     if isinstance(source, Mapping) and source and all(isinstance(row, Mapping) for row in source.values()):
         source = [{**row, "candidate": name} for name, row in source.items()]
-    return table_from_python(source)
+    return as_table(source, layout.sheet)

@@ -5,6 +5,7 @@ Outcomes arrive in any order, but become evidence only in the order asked, up to
 
 import math
 from collections import Counter, deque
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from shortlist.answer.noise import NoiseCheck
@@ -86,7 +87,7 @@ class Ledger:
 
     def next_candidate(self) -> int:
         """Whose turn it is, or the engine's WAIT or DONE."""
-        if self.engine.done or self.refuted:
+        if self.done:
             return DONE
         if self.engine.custom_regions:
             raise_failure(self.engine.custom_regions)
@@ -96,6 +97,11 @@ class Ledger:
 
     def next_draw(self, candidate: int) -> int:
         return self._retries[0].draw if self._retries else self._draws.get(candidate, 0)
+
+    def renewal(self, ticket: int, now: float, expires: float | None) -> Event:
+        """The event that gives an open ticket a new lease."""
+        slot = self.open[ticket]
+        return Event(tickets.RENEWED, ticket, slot.candidate, None, None, slot.draw, now, expires)
 
     def lapsed(self, now: float) -> list[int]:
         """The open tickets whose leases have ended."""
@@ -156,7 +162,7 @@ class Ledger:
                 self.losses += 1
                 self.failures[candidate] += 1
         self._fold_waiting()
-        self._check_noise(*sorted({candidate for candidate, _ in rows}), view=SEEN)
+        self._check_noise((candidate for candidate, _ in rows), SEEN)
 
     def _settle(self, event: Event) -> None:
         """A failure, or a result for a ticket that has failed."""
@@ -188,11 +194,11 @@ class Ledger:
         if slot.position != engine.folded:
             engine.record(HEARD | lost, slot.candidate, slot.position, values)
             self._early[slot.position] = (lost, slot.candidate, values)
-            self._check_noise(slot.candidate, view=SEEN)
+            self._check_noise([slot.candidate], SEEN)
             return
         engine.record(HEARD | FOLDED | lost, slot.candidate, slot.position, values)
         if self._noise:
-            self._check_noise(slot.candidate)
+            self._check_noise([slot.candidate])
         if self._early or self._late or self._batches:
             self._fold_waiting()
 
@@ -201,7 +207,7 @@ class Ledger:
         self.engine.record(HEARD | LATE, slot.candidate, slot.position, values)
         self._late.append((self.engine.issued, slot, values))
         self._fold_waiting()
-        self._check_noise(slot.candidate, view=SEEN)
+        self._check_noise([slot.candidate], SEEN)
 
     def _fold_waiting(self) -> None:
         engine = self.engine
@@ -209,18 +215,20 @@ class Ledger:
             if self._late and self._late[0][0] <= engine.folded:
                 _, slot, late_values = self._late.popleft()
                 engine.record(FOLDED | LATE, slot.candidate, slot.position, late_values)
-                self._check_noise(slot.candidate)
+                self._check_noise([slot.candidate])
             elif engine.folded in self._early:
                 lost, candidate, values = self._early.pop(engine.folded)
                 engine.record(FOLDED | lost, candidate, engine.folded, values)
-                self._check_noise(candidate)
+                self._check_noise([candidate])
             elif engine.folded in self._batches:
                 engine.fold_batch(rows := self._batches.pop(engine.folded))
-                self._check_noise(*sorted({candidate for candidate, _ in rows}))
+                self._check_noise(candidate for candidate, _ in rows)
             else:
                 return
 
-    def _check_noise(self, *candidates: int, view: int = SURE) -> None:
-        for candidate in candidates:
-            if self._noise and not self.refuted:
-                self.refuted, self.suspect = self._noise.of_one(self.engine.tally, candidate, view), candidate
+    def _check_noise(self, candidates: Iterable[int], view: int = SURE) -> None:
+        if self._noise and not self.refuted:
+            for candidate in sorted(set(candidates)):
+                if refuted := self._noise.of_one(self.engine.tally, candidate, view):
+                    self.refuted, self.suspect = refuted, candidate
+                    return

@@ -33,7 +33,7 @@ from shortlist.study.journal.records import (
     save_progress,
 )
 from shortlist.study.settings import Settings
-from shortlist.study.tickets import KINDS, RENEWED, Event
+from shortlist.study.tickets import KINDS, Event
 
 # Snapshots are at least this many events apart, and large ones further, so that they add little to each event.
 _LEAST_EVENTS = 512
@@ -160,19 +160,7 @@ class StoredJournal(Journal):
         log.append(0, list(new.events()))
         # Nobody could renew a lease meanwhile.
         ledger, length, delay = new.ledger, new.length, time.monotonic() - self._began
-        renewals = [
-            Event(
-                RENEWED,
-                ticket,
-                ledger.open[ticket].candidate,
-                None,
-                None,
-                ledger.open[ticket].draw,
-                self.now(),
-                end + delay,
-            )
-            for ticket, end in ledger.deadlines.items()
-        ]
+        renewals = [ledger.renewal(ticket, self.now(), end + delay) for ticket, end in ledger.deadlines.items()]
         new.record_all(renewals)
         if renewals:
             log.append(length, renewals)

@@ -31,12 +31,12 @@ def add_batch(journal: Journal, batch: Batch, key: str | date | None) -> int:
             "If they are new results, give the batch a key."
         )
     new, notes = unseen(journal, batch)
-    if new.rows:
+    if new:
         now = journal.now()
-        added = [Event(OBSERVED, NO_TICKET, *row, time=now) for row in _sorted(new.rows)]
+        added = [Event(OBSERVED, NO_TICKET, *row, time=now) for row in _sorted(new)]
         notes |= dict.fromkeys([f"rows {content}", *([f"batch {name}"] if name else [])], content.encode())
         journal.record_all([*added, Event(CLOSED, NO_TICKET, 0, cause=name, time=now)], notes)
-    return len(new.rows)
+    return len(new)
 
 
 def _sorted(rows: list[Row]) -> list[Row]:

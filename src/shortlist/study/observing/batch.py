@@ -61,16 +61,14 @@ def _check_size(rows: int) -> None:
 
 def _from_table(problem: Problem, source: Any, given: Columns) -> Batch:
     """A row with no metric is a lost evaluation."""
-    from shortlist.tables import read_table, tidy_label
-    from shortlist.tables.memory import table_from_python
+    from shortlist.tables import as_table, tidy_label
 
     if (given.id is None) != bool(given.all_new):
         raise InputError(
             "Exports often repeat earlier rows, and counting those twice would fake a proof. Either name a column "
             "that tells the rows apart (--id, or id=), or else promise that they are all new (--all-new, or all_new=)."
         )
-    is_file = isinstance(source, str | os.PathLike)
-    table = read_table(source, sheet=given.sheet) if is_file else table_from_python(source)
+    table = as_table(source, given.sheet)
     _check_size(len(table))
     known = {tidy_label(name): name for name in problem.candidates}
     names, codes = table.labels(str(given.candidate or "candidate"))

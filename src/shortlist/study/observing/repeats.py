@@ -9,6 +9,7 @@ from itertools import count, pairwise
 import numpy as np
 
 from shortlist.errors import InputError
+from shortlist.study.journal.ledger import Row
 from shortlist.study.journal.memory import Journal
 from shortlist.study.observing.batch import Batch
 
@@ -28,7 +29,7 @@ def digest(rows: object) -> str:
     return hashlib.sha256(repr(rows).encode()).hexdigest()
 
 
-def unseen(journal: Journal, batch: Batch) -> tuple[Batch, Notes]:
+def unseen(journal: Journal, batch: Batch) -> tuple[list[Row], Notes]:
     """The rows that are new, and the notes by which to know them again."""
     has_ids = journal.recall("ids 1") is not None
     if journal.ledger.observed and has_ids != (batch.ids is not None):
@@ -36,10 +37,10 @@ def unseen(journal: Journal, batch: Batch) -> tuple[Batch, Notes]:
             f"Earlier batches had {'an' if has_ids else 'no'} id column. Rows can be matched only if all have one, "
             f"so {'name it here too' if has_ids else 'send only the new rows without it, or start a new study'}."
         )
-    return (batch, _check_order(journal, batch)) if batch.ids is None else _by_id(journal, batch, batch.ids)
+    return (batch.rows, _check_order(journal, batch)) if batch.ids is None else _by_id(journal, batch, batch.ids)
 
 
-def _by_id(journal: Journal, batch: Batch, ids: list[str]) -> tuple[Batch, Notes]:
+def _by_id(journal: Journal, batch: Batch, ids: list[str]) -> tuple[list[Row], Notes]:
     first: dict[str, int] = {}
     for row, name in enumerate(ids):
         if first.setdefault(name, row) != row:
@@ -71,7 +72,7 @@ def _by_id(journal: Journal, batch: Batch, ids: list[str]) -> tuple[Batch, Notes
         )
     new = marks[is_new]
     rows = [batch.rows[row] for row in np.flatnonzero(is_new).tolist()]
-    return batch._replace(rows=rows), {f"ids {number}": new[np.argsort(new["id"])].tobytes()}
+    return rows, {f"ids {number}": new[np.argsort(new["id"])].tobytes()}
 
 
 def _respelt(name: str) -> str:
