@@ -8,6 +8,8 @@ import pytest
 import shortlist as sl
 from shortlist.storage.log import Log
 from shortlist.study.journal import stored
+from shortlist.study.journal.memory import Journal
+from tests.rates import most_errors
 from tests.storage.support import METRICS, advance, clear_result, new_study, result
 
 WIDER = {"cost": sl.Bounded(0, 9)}
@@ -120,6 +122,31 @@ def test_a_correction_may_end_the_study_before_its_log_does(items):
     study = new_study(items=items)
     study.amend(results={ticket: clear_result(ticket) for ticket in advance(study, 600)})
     assert (study.answer().status, study.answer().picks, study.answer().evaluations) == ("proven", ["b"], 600)
+
+
+def false_proofs(trials):
+    """Two equals. Typos flatter one and steer the sampling, are all corrected, and then the study goes on."""
+    errors = 0
+    for seed in range(trials):
+        chance, study = random.Random(seed), new_study(candidates=["a", "b"], confidence=0.9, seed=seed)
+
+        def truth(_, chance=chance):
+            return {"right": chance.random() < 0.5, "cost": 0}
+
+        mistyped = advance(study, 60, lambda ticket: {"right": ticket.candidate == "a", "cost": 1})
+        study.amend(results={ticket: truth(ticket) for ticket in mistyped})
+        advance(study, 300, truth)
+        errors += study.answer().status == "proven"
+    return errors
+
+
+def test_the_error_rate_holds_after_typos_have_steered_the_study():
+    assert false_proofs(200) <= most_errors(200, 0.1)
+
+
+def test_an_amendment_that_kept_the_old_verdicts_would_be_caught(monkeypatch):
+    monkeypatch.setattr(Journal, "replace_with", lambda journal, new: setattr(journal, "_events", new._events))
+    assert false_proofs(40) > most_errors(40, 0.1)
 
 
 def test_a_filled_failure_can_be_corrected_and_a_retried_one_cannot():
